@@ -1,11 +1,20 @@
-"""The manual's commands and snippets, page by page, in the order in which a reader would run them."""
+"""The manual's commands and snippets, page by page, in the order in which a reader would run them.
 
+A command that takes minutes is rehearsed, and runs in full under `--slow`. One that no rule here covers fails.
+"""
+
+import ast
+import os
 import re
 import runpy
 import shlex
 import shutil
+import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
 
@@ -14,38 +23,142 @@ from checks.experiment import registry
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SLOW = "# minutes"
+FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+INLINE = re.compile(r"`((?:\S*/)?(?:gaugecheck|pip|python3?|pytest|ruff|mypy|git|dask|uv|conda|bash|sh)\s[^`]+)`")
+SCRIPT = re.compile(r"(?:\S*/)?(?:python -m pytest|pytest|python) .*?((?:benchmarks|examples)/\w+\.py).*")
+PEERS = ".venv-bench"
+IN_CI = {
+    command.strip().replace(" -q ", " ")
+    for line in (ROOT / ".ci/run").read_text("utf-8").splitlines()
+    for command in line.split("&&")
+}
 
 
-def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+class Step(NamedTuple):
+    language: str
+    code: str
+    long: bool = False
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page_runs(page, cli, tmp_path, monkeypatch, request):
+class Rehearsed(BaseException):
+    """A command has parsed its arguments, found its targets and reserved its folder, and would now simulate."""
+
+
+def steps(text):
+    """Snippets and single commands. A command in running text counts as long, and one with no arguments as a name."""
+    for block in FENCE.finditer(text):
+        language, code = block.groups()
+        if language not in ("sh", ""):
+            yield Step(language, code)
+            continue
+        for line in filter(None, code.replace("\\\n", " ").splitlines()):
+            for command in re.sub(r"(^|\s)#.*", "", line).split("&&"):
+                yield Step("sh", command.strip(), SLOW in line)
+    for command in dict.fromkeys(" ".join(found.split()) for found in INLINE.findall(FENCE.sub("", text))):
+        yield Step("sh", command + " --help" * bool(re.fullmatch(r"gaugecheck \w+", command)), True)
+
+
+def shell(command, folder, *programs):
+    path = os.pathsep.join(map(str, [*programs, Path(sys.executable).parent, os.environ["PATH"]]))
+    subprocess.run(command, shell=True, check=True, cwd=folder, env=os.environ | {"PATH": path})
+
+
+def import_what_it_takes_from_us(script):
+    """The rest of a benchmark needs its peers, and minutes."""
+    for node in ast.walk(ast.parse(script.read_text("utf-8"))):
+        code = ast.unparse(node) if isinstance(node, ast.Import | ast.ImportFrom) else ""
+        if re.match(r"\w+ (gaugecheck|theory|numerics|checks)\b", code):
+            exec(code, {})
+
+
+@pytest.fixture(scope="session")
+def clone(tmp_path_factory):
+    """A copy of the project, with the peers' environment made as the page on benchmarks says."""
+    folder = tmp_path_factory.mktemp("clone")
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__"), dirs_exist_ok=True)
+    for step in filter(makes_peers, steps((ROOT / "docs/benchmarks.md").read_text("utf-8"))):
+        shell(step.code, folder)
+    return folder
+
+
+def makes_peers(step):
+    return step.code == f"python -m venv {PEERS}" or step.code.startswith(f"{PEERS}/bin/pip install ")
+
+
+@pytest.fixture
+def follow(cli, tmp_path, monkeypatch, request):
+    """A function that does what a page says."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     registry()  # the built-in experiments must be registered before the page gets a table of its own
     monkeypatch.setattr("checks.experiment._EXPERIMENTS", {"top-squares": []})
-    namespace = {"__name__": __name__}
-    for language, code in blocks(page):
-        if language == "python":
-            exec(compile(code, page.name, "exec"), namespace)
-        elif language == "toml" and code not in {path.read_text("utf-8") for path in ROOT.glob("examples/*.toml")}:
-            (tmp_path / "snippet.toml").write_text(code, "utf-8")
-            assert cli("run", "snippet.toml", "--strict")[0] == 0
-        for line in code.splitlines() if language == "sh" else []:
-            # `.ci/run` performs the installation and the tests; the benchmarks have an environment of their own.
-            if "gaugecheck " in line and (request.config.getoption("slow") or SLOW not in line):
-                status, _, err = cli(*shlex.split(line.partition("gaugecheck ")[2], comments=True))
-                assert status == 0, f"{line}\n{err}"
-    for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+    slow, namespace = request.config.getoption("slow"), {"__name__": __name__}
+
+    def gaugecheck(*arguments):
+        status, _, err = cli(*arguments)
+        assert status == 0, f"{arguments}\n{err}"
+
+    def command(step):
+        program, *arguments = shlex.split(step.code)
+        if program == "gaugecheck" and (slow or not step.long):
+            gaugecheck(*arguments)
+        elif program == "gaugecheck":
+            with patch("checks.runner.run", side_effect=Rehearsed), suppress(Rehearsed):
+                gaugecheck(*arguments)
+        elif script := SCRIPT.fullmatch(step.code):
+            import_what_it_takes_from_us(ROOT / script[1])
+            if slow:
+                folder = request.getfixturevalue("clone")
+                shell(step.code, folder, *[folder / PEERS / "bin"] * ("pytest" in step.code))
+        elif makes_peers(step):
+            assert all((ROOT / file).is_file() for file in re.findall(r"-r (\S+)", step.code))
+        else:
+            assert step.code in {*IN_CI, "pytest --slow"}, f"nothing runs {step.code!r}"
+
+    def page(text):
+        for step in steps(text):
+            if step.language == "python":
+                exec(step.code, namespace)
+            elif step.language == "sh":
+                command(step)
+            elif step.language != "toml":
+                assert step.language == "text", f"nothing runs {step.language}"
+            elif step.code not in {path.read_text("utf-8") for path in ROOT.glob("examples/*.toml")}:
+                (tmp_path / "snippet.toml").write_text(step.code, "utf-8")
+                gaugecheck("run", "snippet.toml", "--strict")
+
+    return page
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_runs(page, follow):
+    follow(text := page.read_text("utf-8"))
+    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```sh\ngaugecheck run no-such-claim    # minutes\n```",
+        "```sh\ngaugecheck figures --scale huge    # minutes\n```",
+        "```sh\ngaugecheck list && make plots\n```",
+        "```\npip install '.[absent]'\n```",
+        "```bash\ngaugecheck list\n```",
+        "See `gaugecheck show\nno-such-claim`.",
+        "See `gaugecheck prove`.",
+        "See `python benchmarks/absent.py`.",
+    ],
+)
+def test_a_wrong_or_unknown_command_fails(text, follow):
+    with pytest.raises((AssertionError, FileNotFoundError)):
+        follow(text)
 
 
 @pytest.mark.parametrize(
     "example", sorted({*ROOT.glob("examples/*.toml"), ROOT / "examples/elastic.py"}), ids=lambda path: path.name
 )
 def test_the_tutorial_shows_each_example_as_it_is(example):
-    assert example.read_text("utf-8") in [code for _, code in blocks(ROOT / "docs/tutorial.md")]
+    assert example.read_text("utf-8") in [step.code for step in steps((ROOT / "docs/tutorial.md").read_text("utf-8"))]
 
 
 def test_the_study_of_bp_runs(tmp_path, monkeypatch, capsys):
