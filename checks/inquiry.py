@@ -13,8 +13,7 @@ from checks.batch import batches, columns_of
 from checks.experiment import Experiment
 from checks.fingerprint import unchanged
 from checks.judge import Judge
-from checks.results import Finding, Result, Verdict
-from checks.rules.asymptotic import weakest
+from checks.results import Finding, Result, Verdict, weakest
 from checks.runner import Job
 from checks.store import Arrays
 from checks.table import Cell, Table

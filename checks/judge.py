@@ -7,11 +7,11 @@ import sympy as sp
 
 from checks.estimator import Estimator
 from checks.grid import Grid
-from checks.results import Finding, Verdict
-from checks.rules import asymptotic, explicit, exponents, symbolic
-from checks.rules.asymptotic import Trend, weakest
+from checks.results import Finding, Verdict, weakest
+from checks.rules import explicit, exponents, limits, orders, symbolic
 from checks.rules.growth import FEWEST_POINTS
 from checks.rules.sides import Sides
+from checks.rules.trend import Trend
 from checks.table import Table
 from numerics.problem import Mask
 from theory import Claim, evaluate, latex, text
@@ -88,14 +88,12 @@ class Judge:
         assert toward is not None
         trend = Trend(Sides(estimator, relation.lhs, relation.rhs), toward)
         if not isinstance(relation, Order):
-            return asymptotic.limit(trend, claim.tolerance)
-        finding = (
-            exponents.for_some(bare, trend) if isinstance(bare, ForSome) else asymptotic.order(type(relation), trend)
-        )
+            return limits.limit(trend, claim.tolerance)
+        finding = exponents.for_some(bare, trend) if isinstance(bare, ForSome) else orders.order(type(relation), trend)
         if finding.verdict != Verdict.SUPPORTED or claim.source is not None:  # a built-in claim lists all its trends
             return finding
         plain = relation.subs(bare.args[1], 0) if isinstance(bare, ForSome) else relation
-        drift = asymptotic.drifts(plain, Sides(estimator, plain.lhs, plain.rhs))
+        drift = orders.drifts(plain, Sides(estimator, plain.lhs, plain.rhs))
         return replace(finding, verdict=drift.verdict, reason=drift.reason, lasting=True) if drift else finding
 
 

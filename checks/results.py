@@ -224,6 +224,12 @@ class Results:
         return TypeAdapter(Results).validate_json(Path(path).read_bytes())
 
 
+def weakest(findings: list[Finding]) -> Finding:
+    """The first finding that settles a conjunction."""
+    order = [Verdict.REFUTED, Verdict.INCONCLUSIVE, Verdict.SUPPORTED, Verdict.PROVED, Verdict.MEASURED]
+    return min(findings, key=lambda finding: (order.index(finding.verdict), finding.lasting))
+
+
 def tally(results: Iterable[Result]) -> str:
     """`12 supported, 1 proved`."""
     return ", ".join(f"{count} {verdict}" for verdict, count in Counter(result.verdict for result in results).items())

@@ -13,9 +13,9 @@ from checks.estimator import POINT
 from checks.grid import number
 from checks.judge import Judge
 from checks.results import Curve, Finding, Fit, Plot, Span, Verdict, span
-from checks.rules.asymptotic import Line, Trend
 from checks.rules.growth import FEWEST_POINTS, error
 from checks.rules.sides import Sides, numbers
+from checks.rules.trend import Line, Trend
 from numerics.problem import Array
 from theory import latex
 from theory.formula import symbol

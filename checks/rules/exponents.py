@@ -7,10 +7,11 @@ import sympy as sp
 
 from checks.estimator import POINT
 from checks.grid import number
-from checks.results import Finding, Verdict, span
-from checks.rules.asymptotic import Line, Trend, bounded, ratios, weakest
+from checks.results import Finding, Verdict, span, weakest
 from checks.rules.growth import FEWEST_POINTS, lower, upper
+from checks.rules.orders import bounded, ratios
 from checks.rules.sides import Sides
+from checks.rules.trend import Line, Trend
 from gaugecheck.errors import InputError
 from numerics.problem import Array, Mask
 from theory import text

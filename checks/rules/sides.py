@@ -35,7 +35,7 @@ class Sides:
         reduced = [
             axis
             for axis in {grid.driver(extremum.args[1].name) for extremum in both.atoms(Extremum)} - {None}
-            if axis and not any(np.ptp(np.nan_to_num(values[:, rows]), axis=1).any() for rows in grid.across([axis]))
+            if axis and _constant(values, grid.across([axis]))
         ]
         return np.array([rows[0] for rows in grid.across(reduced)]), tuple(a for a in grid.axes if a not in reduced)
 
@@ -76,9 +76,10 @@ class Sides:
         driver = grid.driver(along) if along else None
         others = [axis for axis in grid.axes if axis != (driver or along) and grid.driver(axis)]
         lines = grid.groups(others)
-        shown = np.nan_to_num([measured[POINT].centre, predicted])
+        shown = np.array([measured[POINT].centre, predicted])
         for axis in list(others):
-            idle = all(len(rows) > 1 and not np.ptp(shown[:, rows], axis=1).any() for rows in grid.across([axis]))
+            across = grid.across([axis])
+            idle = min(map(len, across)) > 1 and _constant(shown, across)
             if idle or axis == "draw":  # its first value stands for all
                 lines = [rows for rows in lines if grid.values[axis][rows[0]] == grid.values[axis][0]]
                 others.remove(axis)
@@ -107,6 +108,12 @@ class Sides:
 
 def numbers(values: Array) -> Numbers:
     return [finite(value) for value in values.tolist()]
+
+
+def _constant(values: Array, groups: list[Indices]) -> bool:
+    """Whether each row of the values is the same throughout each group of points."""
+    known = np.nan_to_num(values)
+    return all((known[:, rows] == known[:, rows[:1]]).all() for rows in groups)
 
 
 def _ends(bounds: Bracket) -> tuple[Array, Array]:

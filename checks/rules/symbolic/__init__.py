@@ -7,8 +7,7 @@ import numpy as np
 import sympy as sp
 
 from checks.grid import describe
-from checks.results import Finding, Verdict
-from checks.rules.asymptotic import weakest
+from checks.results import Finding, Verdict, weakest
 from checks.rules.explicit import SCATTERED, scatter
 from checks.rules.symbolic.comparison import Tried, compare
 from checks.rules.symbolic.domain import Domain

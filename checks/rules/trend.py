@@ -1,9 +1,8 @@
-"""Orders and limits, judged along one trend on every line of the grid that follows it."""
+"""A quantity along one trend, on every line of the grid that follows it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 import sympy as sp
@@ -12,15 +11,12 @@ from checks.bracket import Bracket, join
 from checks.estimator import CONFIDENCE, POINT
 from checks.grid import Indices, describe, number
 from checks.results import Exponent, Finding, Plot, Verdict, finite, span
-from checks.rules.explicit import band
 from checks.rules.growth import FEWEST_POINTS, Sweep, error, lower, upper
 from checks.rules.sides import Sides
 from numerics.problem import Array
 from theory import text
-from theory.formula import symbol
 from theory.printing import one_line
-from theory.statement import BigO, BigOmega, Order, Toward
-from theory.statistic import Prob
+from theory.statement import Toward
 
 
 @dataclass(frozen=True)
@@ -170,114 +166,3 @@ class Trend:
 
 def _without_confidence(end: Array) -> Array:
     return np.delete(end, CONFIDENCE, axis=0)
-
-
-def ratios(form: type[Order], sides: Sides) -> list[sp.Expr]:
-    """What must stay bounded."""
-    above, below = sides.lhs / sides.rhs, sides.rhs / sides.lhs
-    return [above] if form is BigO else [below] if form is BigOmega else [above, below]
-
-
-def bounded(ratio: sp.Expr, trend: Trend) -> Finding:
-    least = trend.sides.estimate(ratio).low[CONFIDENCE]
-    for rows in trend.groups:
-        if len(rows) >= FEWEST_POINTS and np.isposinf(least[rows]).all():
-            ends = " to ".join(number(trend.values[row]) for row in rows[[0, -1]])
-            return Finding(Verdict.REFUTED, f"{text(ratio)} is infinite for every {trend.name} from {ends}.")
-    return trend.decide(
-        ratio, ("stays bounded", "grows"), lambda line: line.high.bounded(), lambda line: line.low.grows(), True
-    )
-
-
-def weakest(findings: list[Finding]) -> Finding:
-    """The first finding that settles a conjunction."""
-    order = [Verdict.REFUTED, Verdict.INCONCLUSIVE, Verdict.SUPPORTED, Verdict.PROVED, Verdict.MEASURED]
-    return min(findings, key=lambda finding: (order.index(finding.verdict), finding.lasting))
-
-
-def order(form: type[Order], trend: Trend) -> Finding:
-    sides, quantities = trend.sides, ratios(form, trend.sides)
-    finding = weakest([bounded(ratio, trend) for ratio in quantities])
-    if finding.verdict == Verdict.SUPPORTED:
-        ratio = sides.estimate(sides.lhs / sides.rhs)
-        extreme = np.min if form is BigOmega else np.max
-        constant = span(*map(extreme, (ratio[POINT].centre, ratio.low[CONFIDENCE], ratio.high[CONFIDENCE])))
-        reason = (
-            finding.reason.replace("stays bounded", "and its inverse stay bounded")
-            if len(quantities) > 1
-            else finding.reason
-        )
-        finding = replace(finding, reason=reason, constant=constant, resolution=_resolution(quantities, trend))
-    return replace(finding, plot=trend.plot(rescaled=True), exponent=trend.exponent())
-
-
-def _resolution(quantities: list[sp.Expr], trend: Trend) -> str:
-    def least_refuted(lines: list[Line]) -> float:
-        shifts = (shift / 20 for shift in range(1, 41))
-        return next((p for p in shifts if any(line.low.times(power=p).grows() for line in lines[:8])), np.inf)
-
-    shift = max(least_refuted(trend.lines(ratio, pooled=True)) for ratio in quantities)
-    return f"The same draws refute a change of {shift:g} in the exponent of {trend.name}." if shift < np.inf else ""
-
-
-def drifts(relation: Order, sides: Sides) -> Finding | None:
-    """An order's constant must be uniform, which it is not shown to be if it runs away along another sweep."""
-    grid = sides.grid
-    judged = {grid.driver(toward.symbol.name) for toward in relation.trends}
-    others = [axis for axis in grid.axes if axis not in judged and grid.values[axis].dtype.kind in "iuf"]
-    for axis, end, ratio in product(others, (sp.oo, 0), ratios(type(relation), sides)):
-        trend, values = Trend(sides, Toward(symbol(axis), end)), sides.estimate(ratio)[POINT].centre
-        # Too few points for a trend can still show a ratio that rises tenfold at every step.
-        leaps = any(
-            2 < len(rows) < FEWEST_POINTS and (values[rows[1:]] > 10 * values[rows[:-1]]).all() for rows in trend.groups
-        )
-        if leaps or bounded(ratio, trend).verdict == Verdict.REFUTED:
-            reason = (
-                f"The constant may not be uniform, since {text(ratio)} grows as {text(trend.toward)}; "
-                "add that to `as` to judge it."
-            )
-            return Finding(Verdict.INCONCLUSIVE, reason, lasting=True)
-    return None
-
-
-def limit(trend: Trend, tolerance: float) -> Finding:
-    sides = trend.sides
-    vanishes = not sides.estimate(sides.rhs)[POINT].centre.any()
-    if vanishes and isinstance(sides.lhs, Prob):  # a frequency of zero has no logarithm
-        finding = _converges(Trend(Sides(sides.estimator, 1 - sides.lhs, sp.S.One), trend.toward), tolerance)
-    elif sides.rhs.is_infinite or vanishes:
-        # The lower limit spares log log x, which diverges though it looks bounded.
-        finding = trend.decide(
-            1 / sp.Abs(sides.lhs) if vanishes else sp.sign(sides.rhs) * sides.lhs,
-            ("grows", "stays bounded"),
-            lambda line: line.low.grows(),
-            lambda line: line.high.bounded(limit=0.25),
-        )
-    else:
-        return replace(_converges(trend, tolerance), plot=trend.plot(rescaled=False))
-    return replace(finding, plot=trend.plot(rescaled=False), exponent=trend.exponent())
-
-
-def _converges(trend: Trend, tolerance: float) -> Finding:
-    """Supported if the last two points are in the band and the trend is flat; refuted if it keeps away."""
-    sides, within = trend.sides, f"{number(100 * tolerance)}%"
-    inside, _ = band(sides, tolerance)
-    above, below = (band(sides, tolerance, (sign,))[1] for sign in (1, -1))
-    ratio = sides.lhs / sides.rhs
-    # An early frequency of zero has no logarithm, and says nothing about the limit.
-    floored = sp.Max(ratio, sp.Rational(1, 1000), evaluate=False) if ratio.has(Prob) else ratio
-    distances = {line.label: line for line in trend.lines(1 / sp.Abs(ratio - 1))}
-
-    def arrives(line: Line) -> bool:
-        return bool(inside[line.rows[-2:]].all()) and line.high.bounded() and (-line).high.bounded()
-
-    def stays_away(line: Line) -> bool:
-        top = line.rows[(len(line.rows) - 1) // 2 :]
-        return bool(above[top].all() or below[top].all()) and distances[line.label].high.bounded(limit=0.25)
-
-    finding = trend.decide(
-        floored, (f"settles within {within} of 1", f"stays more than {within} from 1"), arrives, stays_away
-    )
-    last = max(trend.groups, key=len)[-1:]
-    ending = "".join(f"; {text(sides.lhs)} ends at {sides.quote(sides.lhs, row)}{sides.at(row)}" for row in last)
-    return replace(finding, reason=f"{finding.reason[:-1].replace(text(floored), text(ratio))}{ending}.")
