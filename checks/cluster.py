@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -54,8 +55,9 @@ class _Remote(Executor):
     executor: Executor
     run: str
 
-    def submit(self, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        return self.executor.submit(_perform, cloudpickle.dumps(task), self.run, installation())
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        task = cloudpickle.dumps(partial(function, *args, **kwargs))
+        return self.executor.submit(_perform, task, self.run, installation())
 
 
 @contextmanager

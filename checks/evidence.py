@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from checks import runner, targets
-from checks.batch import Batch, batches, columns_of
+from checks.batch import batch_at, batches
 from checks.experiment import Experiment, Scale
 from checks.inquiry import Inquiry, Outcome, pursue
 from checks.judge import Judge, overall
 from checks.results import Counterexample, Finding, Verdict
 from checks.table import Cell, Table
-from checks.workers import Pool
+from checks.workers import Pool, one_thread
 from gaugecheck.errors import InputError
 from theory.statistic import Statistic
 from theory.symbols import expand_definitions
@@ -33,11 +33,7 @@ def saved(inquiry: Inquiry, outcome: Outcome, seed: int, scale: Scale, stem: str
     target = str(Path(inquiry.target).resolve()) if Path(inquiry.target).is_file() else inquiry.target
     files[name(stem)] = json.dumps({"target": target, "seed": seed, "scale": scale, **asdict(found)}, indent=1).encode()
     for experiment in (e for e in inquiry.experiments if e.name == found.experiment):
-        batch, _, row = _locate(experiment, found, seed)
-        sample = batch.sample(batch.draws[0])
-        batch.measure(
-            experiment.at(np.array([row])) if experiment.plans else batch.calls[_call(experiment, row)][0], sample
-        )
+        _, sample = batch_at(experiment, _row(experiment, found), seed).recall(found.draw)
         dense = [draw for draw in sample.draws if draw.model.engine == "dense"]
         arrays: dict[str, Any] = {
             f"{part}{f'_{index + 1}' if index else ''}": getattr(draw, part)
@@ -71,23 +67,18 @@ def replay(path: Path) -> Finding:
         afresh = replace(inquiry, experiments=[replace(each, storable=False) for each in inquiry.experiments])
         (outcome,) = runner.run([pursue(afresh, seed)], Pool())
         return overall(outcome.result.findings or [Finding(Verdict.INCONCLUSIVE, outcome.result.reason)])
-    batch, rows, row = _locate(experiment, found, seed)
-    cell = Cell(np.arange(len(rows)), columns_of([batch()]))
+    row = _row(experiment, found)
+    index, rows = next((i, rows) for i, rows in enumerate(map(np.concatenate, experiment.cells)) if row in rows)
+    with one_thread():
+        columns, _ = next(batches(experiment, index, 1, seed)).recall(found.draw)
+    cell = Cell(np.arange(len(rows)), columns)
     table = Table(experiment.name, experiment.grid[rows], [cell], margins=experiment.margins).select(rows == row)
     return overall(Judge(inquiry.claim, [table]).findings(statement))
 
 
-def _call(experiment: Experiment, row: int) -> int:
-    return next(index for calls in experiment.cells for index, rows in enumerate(calls) if row in rows)
-
-
-def _locate(experiment: Experiment, found: Counterexample, seed: int) -> tuple[Batch, Any, int]:
-    """A batch of just that draw, the rows of its cell, and the row of its point."""
-    for cell, calls in enumerate(experiment.cells):
-        rows = np.concatenate(calls)
-        for row in rows:
-            if all(experiment.grid.point(row)[axis] == found.at.get(axis) for axis in experiment.grid.axes):
-                batch = next(batches(experiment, cell, 1, seed))
-                at_once = len(next(iter(batch.measured(0).values())).low)
-                return replace(batch, draws=range(found.draw // at_once, found.draw // at_once + 1)), rows, int(row)
+def _row(experiment: Experiment, found: Counterexample) -> int:
+    grid = experiment.grid
+    for row in range(len(grid)):
+        if all(grid.point(row)[axis] == found.at.get(axis) for axis in grid.axes):
+            return row
     raise InputError("the counterexample's point is no longer on the grid")

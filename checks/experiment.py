@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import import_module
-from pathlib import Path
 from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from checks.bracket import Bracket
+from checks.fingerprint import UserFiles
 from checks.grid import Grid, Indices, Point
 
 if TYPE_CHECKING:
@@ -51,8 +51,7 @@ class Experiment:
     """A last step that needs all the draws of a cell at once."""
     plans: Sequence[Any] | None = None
     """Work prepared for each point, which `measure` finds in `at.plans`."""
-    files: tuple[Path, ...] = ()
-    """Users' files on which the draws depend."""
+    files: UserFiles = field(default_factory=UserFiles)
     storable: bool = True
     """False if the draws depend on live objects, whose changes could not be noticed."""
 

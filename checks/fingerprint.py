@@ -3,18 +3,50 @@
 import inspect
 import sys
 from collections.abc import Iterable
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from hashlib import file_digest, sha256
 from importlib.metadata import version
 from pathlib import Path
+from typing import Self
 
-from checks.experiment import Experiment
+from gaugecheck import hooks
+from gaugecheck.errors import InputError
+from gaugecheck.files import Ages, ages, edited
 
 _SETTERS = ("checks.experiments.", "theory.")  # some experiments take their settings from a paper's formulas
 _ROOT = Path(__file__).parent.parent
 
 
-def digest(files: Iterable[Path]) -> str:
+@dataclass(frozen=True, eq=False)
+class UserFiles:
+    """The user's files on which some draws depend. After an edit, a draw may have seen either version."""
+
+    seen: Ages = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, paths: Iterable[Path]) -> Self:
+        """These files as they are now, and whatever the Python files among them import."""
+        seen = ages(sorted(paths))
+        for path in [path for path in seen if hooks.is_hook(path.name)]:
+            seen |= hooks.imported(path)
+        return cls(seen)
+
+    @cached_property
+    def digest(self) -> str:
+        self.require_unchanged()
+        return _digest(self.seen)
+
+    @property
+    def unchanged(self) -> bool:
+        return edited(self.seen) is None
+
+    def require_unchanged(self) -> None:
+        if path := edited(self.seen):
+            raise InputError(f"{path} was edited during the run; run it again")
+
+
+def _digest(files: Iterable[Path]) -> str:
     total = sha256()
     for path in files:
         with path.open("rb") as file:
@@ -26,11 +58,12 @@ def digest(files: Iterable[Path]) -> str:
 def sources(*patterns: str, libraries: tuple[str, ...] = ()) -> str:
     """A digest of our own files that match the patterns, with the versions of the libraries that they use."""
     paths = [path for pattern in patterns for path in sorted(_ROOT.glob(pattern))]
-    return digest(paths) + str(list(map(version, libraries)))
+    return _digest(paths) + str(list(map(version, libraries)))
 
 
 def solvers() -> str:
-    return sources("numerics/**/*.py", "gaugecheck/**/*.py", "checks/batch.py", libraries=("numpy", "scipy", "numba"))
+    ours = "numerics/**/*.py", "gaugecheck/**/*.py", "checks/batch.py", "checks/bracket.py"
+    return sources(*ours, libraries=("numpy", "scipy", "numba"))
 
 
 def installation() -> str:
@@ -38,20 +71,14 @@ def installation() -> str:
     return solvers() + sources("checks/**/*.py", "theory/**/*.py")
 
 
+def measuring(module: str) -> str:
+    """A digest of the solvers and of the measuring code in a module, but of no statement."""
+    return solvers() + _module(module)
+
+
 @cache
-def fingerprint(experiment: Experiment) -> tuple[str, list[int]]:
-    """A digest of the solvers, the measuring code and the user's files, but of no statement; and those files' ages."""
-    files = [*sorted(_measuring(experiment.measure.__module__, set())), *experiment.files]
-    return solvers() + digest(files), ages(experiment.files)
-
-
-def ages(files: Iterable[Path]) -> list[int]:
-    return [path.stat().st_mtime_ns if path.exists() else 0 for path in files]
-
-
-def unchanged(experiment: Experiment) -> bool:
-    """Whether the user's files are still those that were digested. If not, a draw may have seen either version."""
-    return fingerprint(experiment)[1] == ages(experiment.files)
+def _module(name: str) -> str:
+    return _digest(sorted(_measuring(name, set())))
 
 
 def _measuring(name: str, seen: set[Path]) -> set[Path]:

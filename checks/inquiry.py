@@ -11,7 +11,6 @@ import sympy as sp
 from checks import study, summary
 from checks.batch import batches, columns_of
 from checks.experiment import Experiment
-from checks.fingerprint import unchanged
 from checks.judge import Judge
 from checks.results import Finding, Result, Verdict, weakest
 from checks.runner import Job
@@ -71,8 +70,8 @@ def _decide(inquiry: Inquiry, seed: int) -> Job[Outcome]:
         looks |= {experiment: looks[experiment] + 1 for experiment in more}
         wanted = {e: [list(batches(e, cell, looks[e], seed)) for cell in range(len(e.cells))] for e in more}
         arrived = iter((yield [batch for cells in wanted.values() for cell in cells for batch in cell]) if more else [])
-        if not all(map(unchanged, more)):
-            raise InputError("one of its files was edited during the run; run it again")
+        for experiment in more:
+            experiment.files.require_unchanged()
         tables |= {e: tabulate(e, [list(islice(arrived, len(cell))) for cell in cells]) for e, cells in wanted.items()}
         judge = Judge(claim, [inquiry.data] if inquiry.data else list(tables.values()), inquiry.cases)
         if claim.statement is None:

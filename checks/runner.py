@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from checks.store import Arrays, Store
-from checks.workers import Pool
+from checks.workers import Pool, perform
 
 
 class Task(Protocol):
@@ -97,7 +97,7 @@ class _Run:
                 self.suspects.discard(task.key)
                 continue
             try:
-                self.flying[executor.submit(task)] = task
+                self.flying[executor.submit(perform, task)] = task
             except BrokenExecutor:
                 self._restart([task])
 

@@ -79,7 +79,7 @@ def run(names: Sequence[str], settings: Settings, out: Path) -> Results:
 
 
 def _pool(inquiries: Sequence[Inquiry], settings: Settings) -> Pool:
-    files = {file for inquiry in inquiries for experiment in inquiry.experiments for file in experiment.files}
+    files = {file for inquiry in inquiries for experiment in inquiry.experiments for file in experiment.files.seen}
     return replace(settings.pool, files=tuple(sorted(files)))
 
 

@@ -31,11 +31,17 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
+def perform(task: Callable[[], Any]) -> Any:
+    """How every executor runs a task."""
+    with one_thread():
+        return task()
+
+
 class _Here(Executor):
-    def submit(self, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         future: Future[Any] = Future()
         try:
-            future.set_result(task(*args, **kwargs))
+            future.set_result(function(*args, **kwargs))
         except Exception as error:
             future.set_exception(error)
         return future

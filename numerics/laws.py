@@ -12,7 +12,7 @@ from numpy.random import Generator
 from gaugecheck import arrays, hooks
 from gaugecheck.arithmetic import calculate
 from gaugecheck.errors import InputError, unknown
-from gaugecheck.files import local
+from gaugecheck.files import age
 from gaugecheck.syntax import call
 from numerics.problem import Array
 
@@ -95,14 +95,9 @@ def stamp(spec: object) -> tuple[int, ...]:
     if not isinstance(spec, str) or "." not in spec:
         return ()
     inner = spec.partition("=")[2].strip(" '\")")
-    found: list[int] = []
-    for name in filter(None, (spec, spec.rpartition(":")[0], inner, inner.rpartition(":")[0])):
-        try:
-            status = local(name).stat()
-        except (OSError, ValueError):
-            continue
-        found += status.st_mtime_ns, status.st_size
-    return tuple(found)
+    names = [name for name in (spec, spec.rpartition(":")[0], inner, inner.rpartition(":")[0]) if name and age(name)]
+    imported = [path for name in names if name.lower().endswith(".py") for path in hooks.imported(name)]
+    return tuple(part for name in (*names, *imported) for part in age(name))
 
 
 def _run(spec: str, function: Callable[[Generator, At], object], rng: Generator, at: At) -> object:

@@ -8,7 +8,6 @@ from checks.advice import report
 from checks.advice.advice import Advice, conclude
 from checks.advice.problem import Problem
 from checks.advice.search import trace
-from checks.fingerprint import ages
 from checks.settings import Settings
 from gaugecheck.errors import InputError
 
@@ -26,10 +25,8 @@ def advise(problem: Problem, settings: Settings, out: Path, draws: int | None = 
         advice = conclude(problem, curves, settings)
         return advice, (yield from report.files(advice))
 
-    pool = replace(settings.pool, files=tuple(problem.files))
+    pool = replace(settings.pool, files=tuple(problem.files.seen))
     ((advice, files),) = progress.run([job()], pool, task_label="batches")
-    for path, age in problem.files.items():
-        if ages([path]) != [age]:
-            raise InputError(f"{path} changed during the run; run again")
+    problem.files.require_unchanged()
     folder.publish(out, files)
     return advice

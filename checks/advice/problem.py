@@ -1,11 +1,10 @@
 """The problem to advise on: a model, in which the user's files stand for the matrix, the signal or both."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from checks.conjecture.values import Context, Scope
-from checks.fingerprint import ages, digest
+from checks.fingerprint import UserFiles
 from gaugecheck import arrays
 from gaugecheck.errors import InputError
 from numerics.engines.choice import MEMORY
@@ -16,11 +15,7 @@ from numerics.model import Model
 class Problem:
     model: Model
     given: dict[str, float | str | None]  # the settings, with files named as the user named them
-    files: dict[Path, int]  # with their ages before they were read
-
-    @cached_property
-    def identity(self) -> str:
-        return f"{self.model}{digest(self.files)}"
+    files: UserFiles
 
 
 def pose(
@@ -43,7 +38,7 @@ def pose(
     names = {"gauge": gauge, "matrix": matrix, "signal": signal, "noise": noise}
     scope = Scope(names, context := Context(Path(), set(), set()))
     located = {name: scope[name] for name in names}
-    files = dict(zip(paths := sorted(context.files), ages(paths), strict=True))
+    files = UserFiles.of(context.files)
     if arrays.is_array_file(matrix):
         rows, columns = arrays.read_matrix(matrix).shape
         m, N = rows if m is None else m, columns if N is None else N

@@ -74,7 +74,7 @@ class _Search:
         count = 2 * math.ceil(self.draws / (50 if only_noise_varies(problem.model) else 16))
         size = math.ceil(self.draws / count)
         return [
-            Trials(problem.model, problem.identity, problem.files, self.seed, numbers[start : start + size], requests)
+            Trials(problem.model, problem.files, self.seed, numbers[start : start + size], requests)
             for start in numbers[::size]
         ]
 

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import sha256
-from pathlib import Path
 
 import numpy as np
 from numpy.random import SeedSequence
 
-from checks.fingerprint import ages, solvers, sources
+from checks.fingerprint import UserFiles, solvers, sources
 from checks.store import Arrays
-from checks.workers import one_thread
 from gaugecheck import hooks
 from gaugecheck.arrays import is_array_file
 from numerics import programs
@@ -36,8 +34,7 @@ class Trials:
     """
 
     model: Model
-    identity: str  # stands for the model and the contents of its files
-    files: dict[Path, int]
+    files: UserFiles
     seed: int
     draws: range
     requests: dict[Program, Array]
@@ -46,15 +43,14 @@ class Trials:
     def key(self) -> str:
         asked = {program: values.tolist() for program, values in self.requests.items()}
         code = solvers() + sources("checks/advice/trials.py")
-        return sha256(repr((code, self.identity, self.seed, self.draws, asked)).encode()).hexdigest()
+        return sha256(repr((code, self.model, self.files.digest, self.seed, self.draws, asked)).encode()).hexdigest()
 
     @property
     def storable(self) -> bool:
-        return ages(self.files) == list(self.files.values())
+        return self.files.unchanged
 
     def __call__(self) -> Arrays:
-        with one_thread():
-            rows = self._together() if only_noise_varies(self.model) else list(map(self._alone, self.draws))
+        rows = self._together() if only_noise_varies(self.model) else list(map(self._alone, self.draws))
         arrays: Arrays = {}
         for program in self.requests:
             fits = [row[program] for row in rows]

@@ -12,6 +12,7 @@ from checks.conjecture.measure import Plan, measure
 from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import Scope, names_a_file
 from checks.experiment import Experiment, Scale
+from checks.fingerprint import UserFiles
 from checks.grid import Grid, describe
 from gaugecheck.errors import InputError, blaming
 from theory import text
@@ -99,7 +100,7 @@ def experiment(
         margins={"dim": "dim.margin"} if "dim" in values else {},
         gather=choose_best,
         plans=points,
-        files=tuple(sorted(scopes[0].context.files)),
+        files=UserFiles.of(scopes[0].context.files),
         storable=not live,
     )
 

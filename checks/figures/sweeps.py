@@ -9,9 +9,8 @@ import numpy as np
 from scipy.linalg import solve
 
 from checks.figures import haar
-from checks.fingerprint import sources
+from checks.fingerprint import solvers, sources
 from checks.store import Arrays
-from checks.workers import one_thread
 from numerics import programs
 from numerics.design import Design
 from numerics.gauges import make_gauge
@@ -116,8 +115,7 @@ class Sweep:
 
     @property
     def key(self) -> str:
-        ours = "checks/figures/sweeps.py", "checks/figures/haar.py"
-        code = sources("numerics/**/*.py", *ours, libraries=("numpy", "scipy", "numba", "pywavelets"))
+        code = solvers() + sources("checks/figures/sweeps.py", "checks/figures/haar.py", libraries=("pywavelets",))
         return sha256(f"{code}{self}".encode()).hexdigest()
 
     def problem(self) -> tuple[Array, Array]:
@@ -128,8 +126,7 @@ class Sweep:
         return A, rng.standard_normal((at.k, len(A)))
 
     def __call__(self) -> Arrays:
-        with one_thread():
-            return self.compute(*self.problem())
+        return self.compute(*self.problem())
 
     def compute(self, A: Array, noise: Array) -> Arrays:
         at, design, grids = self.setting, Design(A), self.setting.grids()

@@ -28,7 +28,7 @@ def supplied():
     def names(experiment):
         if experiment not in found:
             batch = next(batches(experiment, 0, 1, seed=0))
-            columns = replace(batch, calls=batch.calls[:1]).measured(0)
+            columns, _ = replace(batch, calls=batch.calls[:1]).measured(0)
             assert not any(np.isnan(column.low).all() for column in columns.values())
             found[experiment] = {*columns, *experiment.grid.values}
         return found[experiment]

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import psutil
 import pytest
 
 import checks
+from gaugecheck.errors import InputError
 
 CONJECTURE = """
 claim = "R <= 99"
@@ -99,6 +101,64 @@ def test_the_store_follows_the_code_and_not_the_wording(study, undisturbed):
     changed, calls = study.run()
     assert calls == 240
     assert changed[:2] != undisturbed
+
+
+IMPORTS = {
+    "at the top": "from constants import LEVEL\ndef f(draw): return LEVEL",
+    "in the function": "def f(draw):\n    import constants\n    return constants.LEVEL",
+    "through a package": "import tools.deep\ndef f(draw): return tools.deep.LEVEL",
+    "by a call": "import importlib\ndef f(draw): return importlib.import_module('constants').LEVEL",
+    "by its path": "import runpy\ndef f(draw): return runpy.run_path(str(HERE / 'constants.py'))['LEVEL']",
+}
+
+
+@pytest.fixture
+def importing(tmp_path, monkeypatch, empty_store):
+    """A function that writes a hook beside the files that it may import, and gives the folder."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def write(code, name="study", level=1):
+        (folder := tmp_path / name).joinpath("tools").mkdir(parents=True)
+        (folder / "constants.py").write_text(f"LEVEL = {level}")
+        (folder / "tools/deep.py").write_text("from .deeper import LEVEL")
+        (folder / "tools/deeper.py").write_text("from constants import LEVEL")
+        opening = "import pathlib, sys\nHERE = pathlib.Path(__file__).parent\nsys.path.insert(0, str(HERE))\n"
+        (folder / "hook.py").write_text(opening + code)
+        return folder
+
+    return write
+
+
+def level_in(folder):
+    return checks.check({"draws": 2, "measure": {"R": {"python": f"{folder}/hook.py:f"}}}, jobs=1).points[0].estimate
+
+
+@pytest.mark.parametrize("how", IMPORTS)
+def test_the_store_follows_what_a_hook_imports(importing, how):
+    folder = importing(IMPORTS[how])
+    assert level_in(folder) == 1
+    (folder / "constants.py").write_text("LEVEL = 2")
+    assert level_in(folder) == 2
+
+
+def test_a_law_follows_what_its_hook_imports(importing):
+    folder = importing("from constants import LEVEL\ndef f(rng, at): return [LEVEL, 0]\ndef g(draw): return draw.x0[0]")
+    model = {"N": 2, "m": 2, "signal": f"{folder}/hook.py:f"}
+    conjecture = {"draws": 2, "model": model, "measure": {"R": {"python": f"{folder}/hook.py:g"}}}
+    for level in 1, 2:
+        (folder / "constants.py").write_text(f"LEVEL = {level}")
+        assert checks.check(conjecture, jobs=1).points[0].estimate == level
+
+
+def test_hooks_in_two_folders_keep_their_own_imports(importing):
+    assert [level_in(importing(IMPORTS["at the top"], f"study{level}", level)) for level in (1, 2)] == [1, 2]
+
+
+def test_an_import_edited_during_the_run_stops_it_and_is_not_stored(importing, empty_store):
+    folder = importing("import constants\ndef f(draw): return (HERE / 'constants.py').write_text('LEVEL = 22')")
+    with pytest.raises(InputError, match=r"constants\.py was edited during the run"):
+        level_in(folder)
+    assert not list(empty_store.rglob("*.npz"))
 
 
 def test_the_store_follows_the_solver(study, monkeypatch):
