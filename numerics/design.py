@@ -30,7 +30,7 @@ def as_real(name: str, values: Any) -> Array:
 
 def as_finite(name: str, values: Any) -> Array:
     array = as_real(name, values)
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) < array.size:
         raise InputError(f"{name} contains {'NaN' if np.isnan(array).any() else 'infinity'}")
     return array
 
@@ -56,10 +56,9 @@ class Design:
             self.A = np.ascontiguousarray(self.A)
         self.shape: tuple[int, int] = self.A.shape
         # One pass finds the lengths and, through them, any entry that is not finite.
-        with np.errstate(all="ignore"):
-            lengths = np.sqrt(np.einsum("ij,ij->j", self.A, self.A))
+        lengths = np.sqrt(np.einsum("ij,ij->j", self.A, self.A))
         ordinary = (lengths > 1 / SQUARABLE) & (lengths < SQUARABLE)
-        if not ordinary.all():
+        if np.count_nonzero(ordinary) < len(ordinary):
             if as_finite("A", self.A[:, ~ordinary]).any():
                 raise InputError(f"A has a column of length beyond {SQUARABLE:g} or below its reciprocal; rescale it")
             lengths[~ordinary] = lengths.max() or 1.0

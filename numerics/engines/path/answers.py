@@ -21,9 +21,9 @@ class Answers:
     last: Segment  # the latest that settled a request
 
     def __init__(self, targets: Array, starts: Indices, ends: Indices, scales: Array, keep_h: bool) -> None:
-        self.targets, self.ends, self.scales = targets, ends, scales
+        self.targets, self.ends, self.scales, self.keep_h = targets, ends, scales, keep_h
         self.cursors = starts.copy()
-        self.pending = int((ends - starts).sum())
+        self.pending = sum((ends - starts).tolist())
         self.table = np.full((INFEASIBLE + 1, len(targets)), np.nan)
         self.h = np.full((len(targets) if keep_h else 0, len(scales)), np.nan)  # +∞ where u + h is zero
 

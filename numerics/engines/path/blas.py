@@ -3,39 +3,46 @@
 Symmetric matrices are row-major with the upper triangle stored, which is Fortran's lower triangle.
 """
 
-import ctypes
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from llvmlite.binding import add_symbol
+from numba import types
 from numba.extending import get_cython_function_address
 
+from numerics.engines.path.jit import inner, kernel, matrix
 from numerics.problem import Array
 
-_SIZE, _NUMBER, _ADDRESS = ctypes.POINTER(ctypes.c_int), ctypes.POINTER(ctypes.c_double), ctypes.c_void_p
-_MATRIX = (_ADDRESS, _SIZE)
+
+def _routine(name: str, arguments: int) -> Any:
+    """Linked by name, because a kernel that holds an address cannot be cached. Every argument is a pointer."""
+    add_symbol(f"gaugecheck_{name}", get_cython_function_address("scipy.linalg.cython_blas", name))
+    return types.ExternalFunction(f"gaugecheck_{name}", types.void(*[types.voidptr] * arguments))
 
 
-def _routine(name: str, matrices: int) -> Callable[..., None]:
-    """Two flags, two sizes, α, the input matrices, β and the output matrix. Each matrix is followed by its stride."""
-    types = (_ADDRESS, _ADDRESS, _SIZE, _SIZE, _NUMBER, *_MATRIX * matrices, _NUMBER, *_MATRIX)
-    return ctypes.CFUNCTYPE(None, *types)(get_cython_function_address("scipy.linalg.cython_blas", name))
+_symm, _syrk = _routine("dsymm", 12), _routine("dsyrk", 10)
+_L, _N, _ZERO, _ONE = np.array([ord("L")], np.uint8), np.array([ord("N")], np.uint8), np.zeros(1), np.ones(1)
 
 
-_symm, _syrk = _routine("dsymm", 2), _routine("dsyrk", 1)
-_ZERO, _ONE = ctypes.c_double(0), ctypes.c_double(1)
+@inner
+def _sizes(rows: Array, buffer: Array) -> tuple[Any, Any, Any]:
+    sizes = np.empty(3, np.int32)
+    sizes[0], sizes[1], sizes[2] = len(rows), rows.shape[1], len(buffer)
+    return sizes.ctypes, sizes[1:].ctypes, sizes[2:].ctypes
 
 
+@kernel(matrix, matrix)
 def times_symmetric(rows: Array, buffer: Array) -> Array:
     """rows·M, where M is the leading block of `buffer`. 2n² operations a row."""
-    rows, product = np.ascontiguousarray(rows), np.empty(rows.shape)
-    count, n, stride = map(ctypes.c_int, (*rows.shape, len(buffer)))
-    _symm(b"L", b"L", n, count, _ONE, buffer.ctypes.data, stride, rows.ctypes.data, n, _ZERO, product.ctypes.data, n)
+    product, (count, n, stride) = np.empty(rows.shape), _sizes(rows, buffer)
+    left = lower = _L.ctypes
+    _symm(left, lower, n, count, _ONE.ctypes, buffer.ctypes, stride, rows.ctypes, n, _ZERO.ctypes, product.ctypes, n)
     return product
 
 
+@inner
 def add_squares(buffer: Array, sign: float, rows: Array) -> None:
     """M += sign·rowsᵀ·rows in place. n² operations a row."""
-    if len(rows):
-        rows = np.ascontiguousarray(rows)
-        count, n, stride = map(ctypes.c_int, (*rows.shape, len(buffer)))
-        _syrk(b"L", b"N", n, count, ctypes.c_double(sign), rows.ctypes.data, n, _ONE, buffer.ctypes.data, stride)
+    factor, (count, n, stride) = np.empty(1), _sizes(rows, buffer)
+    factor[0] = sign
+    _syrk(_L.ctypes, _N.ctypes, n, count, factor.ctypes, rows.ctypes, n, _ONE.ctypes, buffer.ctypes, stride)

@@ -6,6 +6,7 @@ import numpy as np
 
 from numerics.engines.path.answers import Answers
 from numerics.engines.path.columns import Columns
+from numerics.engines.path.jit import flag, integer, kernel, matrix, real, vector
 from numerics.engines.path.optimality import assess, examine, polish
 from numerics.engines.path.pivots import propose
 from numerics.engines.path.segment import Lasso, Segment
@@ -72,8 +73,8 @@ def _window(active: int, columns: Columns, tableau: Tableau, failures: int) -> i
     """How many kinks to follow. After two failures every segment is verified, so that only rounding can fail again."""
     # A window costs a pass over the active rows of AᵀA, or over all of A. The dearer that is, the longer it runs.
     # With few columns, nearly orthogonal to the active ones, the path is foreseeable once the spikes have entered.
-    distances = np.abs(tableau.buffer.diagonal()[: len(tableau.members)])
-    tall = active and columns.m > 2 * columns.N and distances.min() > ORTHOGONAL
+    distances = tableau.buffer.diagonal()[: len(tableau.members)]
+    tall = active and columns.m > 2 * columns.N and np.abs(distances).min() > ORTHOGONAL
     by_pass = 0 if columns.gram is not None else min(columns.N if tall else columns.N // 40, columns.m // 8)
     kinks = min(max(FEWEST_KINKS, active // 6, by_pass), MOST_KINKS)
     return (kinks, kinks // 4, CHECKPOINTS)[failures]
@@ -82,10 +83,17 @@ def _window(active: int, columns: Columns, tableau: Tableau, failures: int) -> i
 def _room(current: Segment, lasso: Lasso, kinks: int) -> Array:
     """How far each inactive column would be from its bound after `kinks` kinks, if the path ran straight."""
     ahead = min(np.partition(current.events, -kinks)[-kinks], current.found.low)
-    c = current.c[0] + ahead * current.c[1]
-    room = ahead * lasso.w - (c if lasso.nonnegative else np.abs(c))
-    room[current.events.argmax()] = -inf  # so that a window always gets past one kink
-    room[current.signs != 0] = inf
+    return _room_at(ahead, current.c, current.signs, current.events.argmax(), lasso.w, lasso.nonnegative)
+
+
+@kernel(real, matrix, vector, integer, vector, flag)
+def _room_at(lam: float, c: Array, signs: Array, first: int, w: Array, nonnegative: bool) -> Array:
+    room = np.empty(len(w))
+    for j in range(len(w)):
+        correlation = c[0, j] + lam * c[1, j]
+        room[j] = inf if signs[j] != 0 else lam * w[j] - (correlation if nonnegative else abs(correlation))
+    if signs[first] == 0:
+        room[first] = -inf  # so that a window always gets past one kink
     return room
 
 

@@ -22,9 +22,11 @@ from numerics.problem import Array
 real, integer, flag = types.float64, types.int64, types.boolean
 vector, matrix, stack = real[::1], real[:, ::1], real[:, :, ::1]
 indices = integer[::1]
+fixed_matrix, strided_matrix = (types.Array(real, 2, layout, readonly=True) for layout in "CA")
 
 # Sums may be reordered, which lets them be vectorised. NaN keeps its meaning, so that it fails every test.
 inner = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+_as_written = njit(cache=True, error_model="numpy")
 
 
 @inner
@@ -48,11 +50,14 @@ def smallest(values: Array) -> float:
 _waiting: list[tuple[Any, tuple[Any, ...]]] = []
 
 
-def kernel(*signature: Any) -> Callable[[Callable[..., Any]], Any]:
-    """A loop called from Python, with its one signature. It is compiled or loaded by `load`."""
+def kernel(*signature: Any, reorder: bool = True) -> Callable[[Callable[..., Any]], Any]:
+    """A loop called from Python, with its one signature. It is compiled or loaded by `load`.
+
+    Without `reorder`, products are taken as written, for where another order could overflow.
+    """
 
     def register(function: Callable[..., Any]) -> Any:
-        _waiting.append((inner(function), signature))
+        _waiting.append(((inner if reorder else _as_written)(function), signature))
         return _waiting[-1][0]
 
     return register
@@ -96,6 +101,6 @@ def load() -> None:
         if not _cached():
             print("gaugecheck: compiling the exact solver; this happens once and takes some seconds", file=sys.stderr)
             # Freshly compiled code rounds differently from its cached copy, so another process compiles and all load.
-            child = f"import sys; sys.path[:] = {sys.path!r}; from {__package__} import homotopy, jit; jit._compile()"
+            child = f"import sys; sys.path[:] = {sys.path!r}; from {__package__} import draws, jit; jit._compile()"
             subprocess.run([sys.executable, "-c", child], stdin=subprocess.DEVNULL, capture_output=True, check=False)
             _compile()

@@ -32,12 +32,12 @@ def examine(segments: list[Segment], lasso: Lasso, columns: Columns, *, direct: 
     if by_gram:
         c = columns.apply_gram(-h)
         c[::2] += lasso.b
-        floors = lasso.energy - np.einsum("ij,ij->i", h[::2], c[::2] + lasso.b)
+        floors = [lasso.energy - h[i].dot(c[i] + lasso.b) for i in range(0, len(h), 2)]
     else:
         r = columns.apply(-h)
         r[::2] += lasso.z
         c = columns.correlate(r)
-        floors = np.einsum("ij,ij->i", r[::2], r[::2])
+        floors = [r[i].dot(r[i]) for i in range(0, len(r), 2)]
     for i, segment in enumerate(segments):
         segment.c = c[2 * i : 2 * i + 2]
         assess(segment, floors[i], lasso, by_gram=by_gram)

@@ -30,7 +30,7 @@ def propose(start: Segment, lasso: Lasso, tableau: Tableau, answers: Answers, ki
         # One step of refinement, lest the errors of one window be handed down through all the rest.
         misfit = np.stack([c[0], c[1] - lasso.w * start.signs]) * np.abs(start.signs)
         correction = np.zeros_like(h)
-        correction[:, tableau.members] = times_symmetric(misfit[:, tableau.members], tableau.buffer)
+        correction[:, tableau.members] = times_symmetric(misfit.take(tableau.members, axis=1), tableau.buffer)
         h, c = h - correction, c - correction
     count = _follow(
         tableau.buffer, tableau.members, tableau.vectors, tableau.directions, tableau.pivoted,

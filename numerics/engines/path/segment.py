@@ -9,8 +9,7 @@ LARGEST_BLUR = 1e6
 """Inflation counts only this far towards calling a coefficient zero, since dropping it must not move A·h visibly."""
 
 
-@dataclass(frozen=True)
-class Lasso:
+class Lasso(NamedTuple):
     """Minimise ½‖z − Ah‖² + λ·Σ wⱼ·|uⱼ + hⱼ|, where the columns of A have unit length or are zero."""
 
     z: Array

@@ -5,7 +5,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from numerics.engines.path.blas import add_squares, times_symmetric
 from numerics.engines.path.columns import Columns
-from numerics.engines.path.jit import indices, kernel, matrix
+from numerics.engines.path.jit import indices, kernel, matrix, vector
 from numerics.problem import Array, Indices
 
 
@@ -54,10 +54,7 @@ class Tableau:
 
     def commit(self, pivots: int) -> None:
         """Apply the first pending pivots. n² operations for each."""
-        directions, pivoted = self.directions[:pivots], self.pivoted[:pivots]
-        for direction in (1, -1):
-            add_squares(self.buffer, -direction, self.vectors[:pivots][directions == direction])
-        np.subtract.at(self.buffer, (pivoted, pivoted), 2 * directions)
+        _commit(self.buffer, self.vectors[:pivots], self.directions, self.pivoted)
         self.age += pivots
 
     def rebuild(self, active: Indices, others: Indices) -> bool:
@@ -98,6 +95,20 @@ class Tableau:
             n, old = len(self.members), self.buffer
             self.buffer = np.empty((capacity + (8 - capacity) % 16,) * 2)
             self.buffer[:n, :n] = old[:n, :n]
+
+
+@kernel(matrix, matrix, vector, indices)
+def _commit(buffer: Array, vectors: Array, directions: Array, pivoted: Indices) -> None:
+    alike = np.empty(vectors.shape)
+    for direction in (1.0, -1.0):
+        count = 0
+        for t in range(len(vectors)):
+            if directions[t] == direction:
+                buffer[pivoted[t], pivoted[t]] -= 2 * direction
+                for i in range(vectors.shape[1]):
+                    alike[count, i] = vectors[t, i]
+                count += 1
+        add_squares(buffer, -direction, alike[:count])
 
 
 @kernel(matrix, indices, matrix, matrix, matrix, matrix)

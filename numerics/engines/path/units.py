@@ -1,0 +1,133 @@
+"""From the user's units to the homotopy's and back."""
+
+from math import frexp, inf, isnan, ldexp, nan, sqrt
+
+import numpy as np
+
+from numerics.engines.path.answers import (
+    BP,
+    GAUGE,
+    INFEASIBLE,
+    LS,
+    PREDICTION,
+    QP,
+    RESIDUAL,
+    SLACK,
+    SQRT,
+    SQUARED_ERROR,
+    SUPPORT,
+    Answers,
+)  # fmt: skip
+from numerics.engines.path.jit import flag, indices, inner, integer, kernel, largest, matrix, real, smallest, vector
+from numerics.gauges import L1Family
+from numerics.problem import Array, Fits, Indices, Program, Requests
+
+KINDS: dict[Program, int] = {"qp": QP, "bp": BP, "sqrt": SQRT, "ls": LS, "ls_offset": LS}
+
+
+class Units:
+    """One call's signal u, noise z and weights w as the homotopy takes them, for columns of A scaled by `scales`."""
+
+    def __init__(self, x0: Array, eta: float, noise: Array, scales: Array, requests: Requests, gauge: L1Family) -> None:
+        self.x0, self.eta, self.scales, self.requests = np.array(x0, dtype=float), eta, scales, requests
+        self.u, self.z = self.x0 / scales, np.array(noise, dtype=float, order="C")
+        self.w = scales.copy() if gauge.weights is None else gauge.weights * scales
+        self.unit, self.heavy, self.short = _rescale(self.u, self.z.ravel(), self.w, scales, eta)
+
+        values = np.concatenate(list(requests.values()), dtype=float)
+        kinds, start = np.empty(len(values), dtype=np.int64), 0
+        for program, parameters in requests.items():
+            part, kind = slice(start, start := start + len(parameters)), KINDS[program]
+            kinds[part], size = kind, L1Family(gauge.weights).value(x0) if kind == LS else 0.0
+            _to_levels(values[part], kind, program == "ls", size, self.unit, self.heavy)
+        self.order = np.lexsort((-values, kinds))
+        self.targets, (self.starts, self.ends) = values[self.order], _ranges(values, kinds)
+
+    def blank(self, keep_x: bool) -> Answers:
+        return Answers(self.targets, self.starts, self.ends, self.scales / self.short, keep_x)
+
+    def fits(self, answers: Answers) -> dict[Program, Fits]:
+        numbers, flags, x = _restore(
+            answers.table, answers.h, self.order, self.x0, self.scales, self.unit, self.heavy, self.short, self.eta
+        )
+        result, start = {}, 0
+        for program, values in self.requests.items():
+            part = slice(start, start := start + len(values))
+            result[program] = Fits(
+                loss=numbers[0, part], error=numbers[1, part], prediction=numbers[2, part], residual=numbers[3, part],
+                gauge=numbers[4, part], support=numbers[5, part], slack=numbers[6, part],
+                certified=flags[0, part], infeasible=flags[1, part], x=x[part] if answers.keep_h else None,
+            )  # fmt: skip
+        return result
+
+
+@inner
+def _midway(low: float, high: float) -> float:
+    """A power of two near the geometric mean, so that scaling by it is exact."""
+    return ldexp(1.0, (frexp(low)[1] + frexp(high)[1]) // 2 - 1)
+
+
+@kernel(vector, vector, vector, vector, real, reorder=False)
+def _rescale(u: Array, z: Array, w: Array, scales: Array, eta: float) -> tuple[float, float, float]:
+    """Scale u, z and w in place. Return the units of the data, of the weights and of the columns' scales.
+
+    A unit midway between signal and noise keeps the squares of both in range, as do columns of typical length.
+    """
+    quiet = eta * largest(z)
+    loud = max(largest(u), quiet)
+    unit, heavy = _midway(quiet if quiet else loud, loud), _midway(smallest(w), largest(w))
+    for j in range(len(u)):
+        u[j], w[j] = u[j] / unit, w[j] / heavy
+    for i in range(len(z)):
+        z[i] *= eta / unit
+    return unit, heavy, _midway(smallest(scales), largest(scales))
+
+
+@kernel(vector, integer, flag, real, real, real, reorder=False)
+def _to_levels(values: Array, kind: int, absolute: bool, size: float, unit: float, heavy: float) -> None:
+    """Turn parameters into targets for `level`, in place; a negative one becomes NaN.
+
+    LS goes by τ − f(x₀), where f(x₀) is `size`. At τ = 0 that is made −∞, so that x is exactly 0.
+    """
+    factor = -1 / unit / heavy if kind == LS else heavy / unit if kind == QP else 1 / unit if kind == BP else heavy
+    for i in range(len(values)):
+        offset = values[i] - size if absolute else values[i]
+        values[i] = factor * (-inf if kind == LS and offset == -size else offset if offset >= -size else nan)
+
+
+@kernel(vector, indices)
+def _ranges(targets: Array, kinds: Indices) -> tuple[Indices, Indices]:
+    """Where each kind starts and ends once the targets are sorted. NaN sorts last and is never solved."""
+    starts, ends = np.zeros(LS + 1, np.int64), np.zeros(LS + 1, np.int64)
+    for kind in range(LS + 1):
+        for i in range(len(kinds)):
+            starts[kind] += kinds[i] < kind
+            ends[kind] += kinds[i] < kind or (kinds[i] == kind and not isnan(targets[i]))
+    return starts, ends
+
+
+@kernel(matrix, matrix, indices, vector, vector, real, real, real, real, reorder=False)
+def _restore(
+    table: Array,
+    h: Array,
+    order: Indices,
+    x0: Array,
+    scales: Array,
+    unit: float,
+    heavy: float,
+    short: float,
+    eta: float,
+) -> tuple[Array, Array, Array]:
+    """The numbers, flags and minimisers of `Fits`, in the order in which they were requested."""
+    numbers, flags, x = np.empty((7, len(order))), np.empty((2, len(order)), np.bool_), np.empty(h.shape)
+    ratio = unit / eta if eta else nan
+    for k, i in enumerate(order):
+        error = sqrt(table[SQUARED_ERROR, k]) * short
+        numbers[0, i], numbers[1, i] = (error * ratio) ** 2, error * unit
+        numbers[2, i], numbers[3, i] = table[PREDICTION, k] * ratio * ratio, table[RESIDUAL, k] * unit
+        numbers[4, i], numbers[5, i] = table[GAUGE, k] * (unit * heavy), table[SUPPORT, k]
+        numbers[6, i] = table[SLACK, k] * (unit * heavy)
+        flags[0, i], flags[1, i] = table[INFEASIBLE, k] == 0, table[INFEASIBLE, k] == 1
+        for j in range(len(x0) if len(h) else 0):
+            x[i, j] = 0.0 if h[k, j] == inf else x0[j] + h[k, j] * scales[j] * unit
+    return numbers, flags, x
