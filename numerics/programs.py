@@ -54,12 +54,16 @@ def solve(A: Any, y: ArrayLike, program: str, parameter: float, gauge: str | Gau
     ((name, values),) = _requests({program: parameter}, 0.0).items()
     if len(values) != 1:
         raise InputError(f"solve takes one value of {PARAMETERS[name]}, not {len(values)}")
-    fits = fit(design, np.zeros(N), 1.0, data[None], {name: values}, make_gauge(gauge, N), keep_x=True)[0][name]
-    _require_certified(fits, name, values)
-    assert fits.x is not None
-    r, f, value = float(fits.residual[0]), float(fits.gauge[0]), float(values[0])
-    objective = {"qp": r * r / 2 + value * f, "bp": f, "sqrt": r + value * f}.get(name, r)
-    return Solution(fits.x[0], objective, r, f)
+    f, value = make_gauge(gauge, N), float(values[0])
+    if name == "qp" and isinstance(f, L1Family) and (found := path.descend(design, data, value, f)):
+        (x, r), size = found, f.value(found[0])
+    else:
+        fits = fit(design, np.zeros(N), 1.0, data[None], {name: values}, f, keep_x=True)[0][name]
+        _require_certified(fits, name, values)
+        assert fits.x is not None
+        x, r, size = fits.x[0], float(fits.residual[0]), float(fits.gauge[0])
+    objective = {"qp": r * r / 2 + value * size, "bp": size, "sqrt": r + value * size}.get(name, r)
+    return Solution(x, objective, r, size)
 
 
 def loss_curves(

@@ -12,7 +12,8 @@ from scipy.optimize import linprog, nnls
 from sklearn.linear_model import lars_path
 
 import numerics
-from numerics.engines.path import homotopy
+from numerics.engines import path
+from numerics.engines.path import working_set
 from numerics.gauges import L1Family
 from numerics.programs import Design, fit
 
@@ -230,11 +231,38 @@ def test_bp_below_the_least_residual_is_infeasible(kind):
 def test_wrong_proposals_are_never_returned(monkeypatch):
     """Hide from the pivots a column that the solution needs."""
     A, x0, z = sparse_problem(30, 200, 3)
-    needed = np.flatnonzero(numerics.solve(A, A @ x0 + z, "qp", 0.5).x)[-1]
-    smallest = homotopy._smallest
-    monkeypatch.setattr(homotopy, "_smallest", lambda *given: np.setdiff1d(smallest(*given), [needed]))
+    needed = np.flatnonzero(numerics.solve(A, A @ x0 + z, "bp", 2).x)[-1]
+    smallest = working_set._smallest
+    monkeypatch.setattr(working_set, "_smallest", lambda *given: np.setdiff1d(smallest(*given), [needed]))
     with pytest.raises(numerics.Uncertified, match="optimality test"):
-        numerics.solve(A, A @ x0 + z, "qp", 0.5)
+        numerics.solve(A, A @ x0 + z, "bp", 2)
+
+
+@pytest.mark.parametrize("kind", MATRICES)
+def test_descent_gives_the_paths_minimiser_or_nothing(kind):
+    answered = 0
+    for seed in range(60):
+        A, x0, z, gauge = random_problem(kind, seed)
+        y, design = A @ x0 + z, Design(np.asarray(A, order="CF"[seed % 2]))
+        lambdas = (np.abs(y @ A).max() or 1) * np.array([3, 1, 0.9, 0.5, 0.1, 1e-2, 1e-4, 0])
+        exact = fit(design, 0 * x0, 1.0, y[None], {"qp": lambdas}, gauge, keep_x=True)[0]["qp"]
+        for lam, x, residual in zip(lambdas, exact.x, exact.residual, strict=True):
+            if found := path.descend(design, y, lam, gauge):
+                answered += x.any()
+                np.testing.assert_array_equal(np.sign(found[0]), np.sign(x), err_msg=str(seed))
+                assert np.linalg.norm((found[0] - x) * design.lengths) <= 1e-8 * residual, seed
+                assert found[1] == pytest.approx(residual, rel=1e-9)
+    assert answered >= 5
+
+
+@pytest.mark.parametrize("distance", [0, 1e-13])
+def test_descent_leaves_twin_columns_to_the_path(distance):
+    A, _, z = sparse_problem(200, 20, 1)
+    y = 50 * A[:, 0] + z
+    assert path.descend(Design(A), y, 2.0, L1Family())
+    A[:, 1] = A[:, 0] + distance * A[:, 1]
+    assert path.descend(Design(A), y, 2.0, L1Family()) is None
+    assert np.count_nonzero(numerics.solve(A, y, "qp", 2.0).x[:2]) == 1
 
 
 def test_results_do_not_depend_on_what_the_design_has_cached():

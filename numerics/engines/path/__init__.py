@@ -15,3 +15,10 @@ def fit(
     from numerics.engines.path.draws import fit_draws
 
     return fit_draws(design, x0, eta, noise, requests, gauge, keep_x)
+
+
+def descend(design: Design, y: Array, lam: float, gauge: L1Family) -> tuple[Array, float] | None:
+    """QP's minimiser and the length of its residual, if the problem is easy enough to need no path."""
+    from numerics.engines.path import descent
+
+    return descent.descend(design, y, lam, gauge)

@@ -14,14 +14,15 @@ from numerics.engines.path.jit import inner, kernel, matrix
 from numerics.problem import Array
 
 
-def _routine(name: str, arguments: int) -> Any:
+def _routine(library: str, name: str, arguments: int) -> Any:
     """Linked by name, because a kernel that holds an address cannot be cached. Every argument is a pointer."""
-    add_symbol(f"gaugecheck_{name}", get_cython_function_address("scipy.linalg.cython_blas", name))
+    add_symbol(f"gaugecheck_{name}", get_cython_function_address(f"scipy.linalg.cython_{library}", name))
     return types.ExternalFunction(f"gaugecheck_{name}", types.void(*[types.voidptr] * arguments))
 
 
-_symm, _syrk = _routine("dsymm", 12), _routine("dsyrk", 10)
-_L, _N, _ZERO, _ONE = np.array([ord("L")], np.uint8), np.array([ord("N")], np.uint8), np.zeros(1), np.ones(1)
+_symm, _syrk, _posv = _routine("blas", "dsymm", 12), _routine("blas", "dsyrk", 10), _routine("lapack", "dposv", 8)
+_L, _N, _T = (np.array([ord(letter)], np.uint8) for letter in "LNT")
+_ZERO, _ONE = np.zeros(1), np.ones(1)
 
 
 @inner
@@ -46,3 +47,15 @@ def add_squares(buffer: Array, sign: float, rows: Array) -> None:
     factor, (count, n, stride) = np.empty(1), _sizes(rows, buffer)
     factor[0] = sign
     _syrk(_L.ctypes, _N.ctypes, n, count, factor.ctypes, rows.ctypes, n, _ONE.ctypes, buffer.ctypes, stride)
+
+
+@inner
+def solve_shifted_gram(rows: Array, shift: float, b: Array) -> bool:
+    """b ← (rows·rowsᵀ − shift·I)⁻¹·b. False if that matrix is not positive definite."""
+    M, failed = np.empty((len(rows), len(rows))), np.ones(1, np.int32)
+    (n, length, _), one = _sizes(rows, M), np.ones(1, np.int32).ctypes
+    _syrk(_L.ctypes, _T.ctypes, n, length, _ONE.ctypes, rows.ctypes, length, _ZERO.ctypes, M.ctypes, n)
+    for j in range(len(M)):
+        M[j, j] -= shift
+    _posv(_L.ctypes, n, one, M.ctypes, n, b.ctypes, n, failed.ctypes)
+    return failed[0] == 0

@@ -10,6 +10,8 @@ LARGEST_GRAM = 14_000  # columns; 1.6 GB
 FEW_ROWS = 16  # up to this many, BLAS spends longer repacking A than multiplying
 SHORT = 128  # entries of a column that costs next to nothing to gather
 PASS = 30  # reading a matrix from memory takes as long as this many operations for each entry
+COPY = 120  # and copying a column, as this many
+CALLS = 1e6  # the operations that the calls of a window are worth
 
 
 class Columns:
@@ -31,10 +33,13 @@ class Columns:
     def begin_draw(self) -> None:
         self._begun += 1
 
-    def choose_route(self) -> None:
-        """Form AᵀA when the draws that remain would, at the rate so far, cost more than that without it."""
-        ahead = self._operations / self._begun * (self._draws - self._begun + 0.5)
-        if self.gram is None and self.N <= LARGEST_GRAM and ahead > (self.m + PASS) * self.N**2:
+    def choose_route(self, new: int, active: int) -> None:
+        """Form AᵀA when the next window and the draws that remain would, at the rate so far, cost more without it."""
+        if self.gram is not None or self.N > LARGEST_GRAM:
+            return
+        window = self.m * (PASS * self.N + new * (COPY + new + 2 * active)) + CALLS
+        ahead = window + (self._operations + window) / self._begun * (self._draws - self._begun + 0.5)
+        if ahead > (self.m + PASS) * self.N**2:
             self.gram = self.design.gram
 
     def block(self, rows: Indices, columns: Indices) -> Array:

@@ -101,6 +101,8 @@ def load() -> None:
         if not _cached():
             print("gaugecheck: compiling the exact solver; this happens once and takes some seconds", file=sys.stderr)
             # Freshly compiled code rounds differently from its cached copy, so another process compiles and all load.
-            child = f"import sys; sys.path[:] = {sys.path!r}; from {__package__} import draws, jit; jit._compile()"
+            child = (
+                f"import sys; sys.path[:] = {sys.path!r}; from {__package__} import descent, draws, jit; jit._compile()"
+            )
             subprocess.run([sys.executable, "-c", child], stdin=subprocess.DEVNULL, capture_output=True, check=False)
             _compile()

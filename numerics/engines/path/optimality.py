@@ -99,7 +99,7 @@ def least_residual(end: Segment, lasso: Lasso, columns: Columns) -> float:
 def _assess(
     signs: Array, h: Array, c: Array, inflation: Array, top: float, floor: float, events: Array,
     u: Array, w: Array, visible: Array, nonnegative: bool, energy: float, m: int, by_gram: bool, polished: bool,
-) -> tuple[float, float, float, float, float, float, float, float, float, bool]:  # fmt: skip
+) -> tuple[float, float, float, float, float, float, float, float, float, float, bool]:  # fmt: skip
     """The fields of an Assessment, in O(N).
 
     Optimality asks cⱼ = λ·wⱼ·signⱼ and signⱼ·(uⱼ + hⱼ) ≥ 0 of active columns, and |cⱼ| ≤ λ·wⱼ of the others. The
@@ -156,4 +156,5 @@ def _assess(
     )
     blurred = worst * EPSILON > ACCURACY or (by_gram and squared < CANCELLATION * size * size)
     rough = not exact or (blurred and (by_gram or not polished))
-    return low, min(least, low), high, floor, rate, excess, extent, noise, misfit / size if size > 0 else 0.0, rough
+    drift = misfit / size if size > 0 else 0.0
+    return low, min(least, low), high, floor, rate, excess, extent, noise, drift, worst, rough

@@ -22,8 +22,9 @@ def locate(A: Array, scales: Array, columns: Indices, places: Indices, copies: A
             size, count = size + (places[j] == -2), count + (places[j] >= 0)
         for start in range(0, len(A), 16):
             for k in range(size):
-                for i in range(start, min(start + 16, len(A))):
-                    copies[count + k, i] = A[i, new[k]] * scales[new[k]]
+                source, target, scale = A[start : start + 16, new[k]], copies[count + k, start:], scales[new[k]]
+                for i in range(len(source)):
+                    target[i] = source[i] * scale
         for k in range(size):
             places[new[k]] = count + k
     for k in range(len(columns)):

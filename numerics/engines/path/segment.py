@@ -35,6 +35,7 @@ class Assessment(NamedTuple):
     extent: float  # the sum of the magnitudes of the terms of `excess`
     noise: float  # a residual or correlation smaller than this cannot be told from zero
     drift: float  # the error in A·h, relative to the size of the data
+    inflation: float  # the largest of the segment's
     rough: bool  # too inexact to be used before it is polished
 
 

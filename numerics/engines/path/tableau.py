@@ -1,7 +1,7 @@
 """The Gram matrix of a working set of columns, swept on the active ones."""
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import blas, lapack
 
 from numerics.engines.path.blas import add_squares, times_symmetric
 from numerics.engines.path.columns import Columns
@@ -38,19 +38,13 @@ class Tableau:
 
     def admit(self, new: Indices, evicted: Indices, signs: Array) -> None:
         """Bring in inactive columns, in place of at most as many others. 2n² operations for each."""
-        n, count = len(self.members), len(new)
-        slots = np.concatenate([np.sort(self.slots[evicted]), np.arange(n, n + count - len(evicted))])
-        self._grow(n + count - len(evicted))
-        members = np.concatenate([self.members, new[len(evicted) :]])
-        members[slots] = new
-        rows = self.columns.block(new, members)
-        active = signs[members] != 0
-        known = rows[:, :n] * active[:n]
+        n = len(self.members)
+        self._grow(n + len(new) - len(evicted))
+        self.members, slots = _seat(self.members, self.slots, new, evicted)
+        rows = self.columns.block(new, self.members)
+        known = rows[:, :n] * (signs[self.members[:n]] != 0)
         swept = times_symmetric(known, self.buffer)
         _write(self.buffer, slots, rows, known, swept, known @ swept.T)
-        self.members = members
-        self.slots[evicted] = -1
-        self.slots[new] = slots
 
     def commit(self, pivots: int) -> None:
         """Apply the first pending pivots. n² operations for each."""
@@ -71,9 +65,9 @@ class Tableau:
             factor, failed = lapack.dpotrf(M[:k, :k].T, lower=True)
             if failed:
                 return False
-            half = solve_triangular(factor, M[:k, k:], lower=True, check_finite=False)
+            half = blas.dtrsm(1.0, factor, M[:k, k:], lower=True)
             M[k:, k:] -= half.T @ half
-            M[:k, k:] = solve_triangular(factor, half, lower=True, trans="T", check_finite=False)
+            M[:k, k:] = blas.dtrsm(1.0, factor, half, lower=True, trans_a=True)
             np.negative(lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T, out=M[:k, :k])
         self.members, self.slots[members] = members, np.arange(len(members))
         return True
@@ -95,6 +89,21 @@ class Tableau:
             n, old = len(self.members), self.buffer
             self.buffer = np.empty((capacity + (8 - capacity) % 16,) * 2)
             self.buffer[:n, :n] = old[:n, :n]
+
+
+@kernel(indices, indices, indices, indices)
+def _seat(old: Indices, slots: Indices, new: Indices, evicted: Indices) -> tuple[Indices, Indices]:
+    """Give the new columns the slots of the evicted, then fresh ones. Return the members, and those slots in order."""
+    members, taken, count = np.empty(len(old) + len(new) - len(evicted), np.int64), np.empty(len(new), np.int64), 0
+    for j in evicted:
+        slots[j] = -1
+    for i in range(len(members)):
+        if i < len(old) and slots[old[i]] >= 0:
+            members[i] = old[i]
+        else:
+            members[i], slots[new[count]], taken[count] = new[count], i, i
+            count += 1
+    return members, taken
 
 
 @kernel(matrix, matrix, vector, indices)

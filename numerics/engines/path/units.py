@@ -4,23 +4,10 @@ from math import frexp, inf, isnan, ldexp, nan, sqrt
 
 import numpy as np
 
-from numerics.engines.path.answers import (
-    BP,
-    GAUGE,
-    INFEASIBLE,
-    LS,
-    PREDICTION,
-    QP,
-    RESIDUAL,
-    SLACK,
-    SQRT,
-    SQUARED_ERROR,
-    SUPPORT,
-    Answers,
-)  # fmt: skip
+from numerics.engines.path.answers import BP, LS, QP, SQRT, Answers
 from numerics.engines.path.jit import flag, indices, inner, integer, kernel, largest, matrix, real, smallest, vector
 from numerics.gauges import L1Family
-from numerics.problem import Array, Fits, Indices, Program, Requests
+from numerics.problem import Array, Fits, Indices, Mask, Program, Requests
 
 KINDS: dict[Program, int] = {"qp": QP, "bp": BP, "sqrt": SQRT, "ls": LS, "ls_offset": LS}
 
@@ -117,17 +104,21 @@ def _restore(
     heavy: float,
     short: float,
     eta: float,
-) -> tuple[Array, Array, Array]:
+) -> tuple[Array, Mask, Array]:
     """The numbers, flags and minimisers of `Fits`, in the order in which they were requested."""
     numbers, flags, x = np.empty((7, len(order))), np.empty((2, len(order)), np.bool_), np.empty(h.shape)
     ratio = unit / eta if eta else nan
     for k, i in enumerate(order):
-        error = sqrt(table[SQUARED_ERROR, k]) * short
-        numbers[0, i], numbers[1, i] = (error * ratio) ** 2, error * unit
-        numbers[2, i], numbers[3, i] = table[PREDICTION, k] * ratio * ratio, table[RESIDUAL, k] * unit
-        numbers[4, i], numbers[5, i] = table[GAUGE, k] * (unit * heavy), table[SUPPORT, k]
-        numbers[6, i] = table[SLACK, k] * (unit * heavy)
-        flags[0, i], flags[1, i] = table[INFEASIBLE, k] == 0, table[INFEASIBLE, k] == 1
+        squared, prediction, residual, gauge, support, slack, infeasible = table[:, k]
+        error, weight = sqrt(squared) * short, unit * heavy
+        numbers[0, i], numbers[1, i], numbers[2, i] = (error * ratio) ** 2, error * unit, prediction * ratio * ratio
+        numbers[3, i], numbers[4, i], numbers[5, i], numbers[6, i] = (
+            residual * unit,
+            gauge * weight,
+            support,
+            slack * weight,
+        )
+        flags[0, i], flags[1, i] = infeasible == 0, infeasible == 1
         for j in range(len(x0) if len(h) else 0):
             x[i, j] = 0.0 if h[k, j] == inf else x0[j] + h[k, j] * scales[j] * unit
     return numbers, flags, x

@@ -1,0 +1,131 @@
+"""QP at one λ by coordinate descent, which beats the homotopy on an easy problem.
+
+It gives up as soon as the problem looks hard, and returns a point only with a proof that its signs are right.
+"""
+
+from math import inf, sqrt
+
+import numpy as np
+
+from numerics.design import Design
+from numerics.engines.path.blas import solve_shifted_gram
+from numerics.engines.path.coordinates import Problem, active_columns, dot, minimise, subtract
+from numerics.engines.path.jit import (
+    fixed_matrix,
+    flag,
+    inner,
+    kernel,
+    load,
+    matrix,
+    real,
+    smallest,
+    strided_matrix,
+    vector,
+)
+from numerics.engines.path.optimality import EPSILON, ROUNDING
+from numerics.engines.path.products import locate
+from numerics.gauges import L1Family
+from numerics.problem import Array, Indices, Mask
+
+TOLERANCE = 1e-10  # on the equations, relative to λ·wⱼ
+LOOSE = 0.03  # the same, while columns may still be missing
+FAINT = 1e-7  # a λ·wⱼ below this share of ‖y‖ is left to the homotopy
+NEAR = 0.9  # of its bound; a column with this correlation joins the working set
+LOUD = 20  # times its bound; while a column has this correlation, only the prominent ones join
+PROMINENT = 0.4  # of the largest correlation
+ROUNDS = 12
+LEAST_EIGENVALUE = 0.01  # of the active columns' Gram matrix on some rows, over the share of those rows
+
+
+def descend(design: Design, y: Array, lam: float, gauge: L1Family) -> tuple[Array, float] | None:
+    """As `path.descend`."""
+    load()
+    A, (m, N) = design.A, design.shape
+    by_row = A.flags.c_contiguous
+    copies = np.empty((N if by_row else 0, m))  # only the rows in use take memory
+    stored, columns = (A, copies) if by_row else (A.T, A.T)
+    weights = np.ones(N) if gauge.weights is None else gauge.weights.copy()
+    x, residual = _descend(A, stored, columns, copies, design.lengths, y.copy(), lam, weights, gauge.nonnegative)
+    return (x, residual) if residual < inf else None
+
+
+@inner
+def _choose(problem: Problem, x: Array, c: Array, held: Mask, room: int) -> tuple[Indices, bool]:
+    """The next working set, empty if it would not fit, and whether a column outside the last one is over its bound."""
+    scores, top, missed = np.empty(len(x)), 0.0, False
+    for j in range(len(x)):
+        score = (c[j] if problem.nonnegative else abs(c[j])) / problem.bounds[j]
+        scores[j], top = inf if x[j] != 0 else score, max(top, 0.0 if x[j] != 0 else score)
+        missed |= (score > 1) & ~held[j]
+    members, level = np.empty(len(x) + 1, np.int64), PROMINENT * top if top > LOUD else NEAR
+    for _ in range(4 if top > LOUD else 1):
+        count = 0
+        for j in range(len(x)):
+            members[count], held[j] = j, scores[j] > level
+            count += held[j]
+        if count <= room:
+            return members[:count], missed
+        level = (level + top) / 2
+    return members[:0], missed
+
+
+@inner
+def _proved(problem: Problem, x: Array, c: Array, m: int, rounding: float) -> bool:
+    """Whether x solves the equations cⱼ = boundⱼ·sign(xⱼ), and the minimiser is unique and has its signs.
+
+    If the equations are missed by e, their exact solution and its correlations lie within ‖e‖/μ of x and c, where μ ≤ 1
+    is below the least eigenvalue of the active columns' Gram matrix. That solution is the minimiser if every inequality
+    has as much to spare. Leaving out rows can only lower the eigenvalue, so a few of them usually give a bound.
+    """
+    misfit, spare, active, close = 0.0, inf, 0, True
+    for j in range(len(x)):
+        bound = problem.bounds[j]
+        if x[j] != 0:
+            miss = abs(c[j] - bound if x[j] > 0 else c[j] + bound)
+            misfit, active = misfit + (miss + rounding) ** 2, active + 1
+            close &= miss <= TOLERANCE * bound + rounding
+        spare = min(spare, abs(x[j]) if x[j] != 0 else bound - (c[j] if problem.nonnegative else abs(c[j])))
+    for rows in (min(max(2 * active + 16, m // 16), m), m):
+        floor = LEAST_EIGENVALUE * rows / m
+        if not (close and spare > sqrt(misfit) / floor + rounding):
+            continue
+        if not active or solve_shifted_gram(active_columns(problem, x, rows)[1], floor, np.zeros(active)):
+            return True
+    return False
+
+
+@kernel(strided_matrix, fixed_matrix, fixed_matrix, matrix, vector, vector, real, vector, flag)
+def _descend(
+    A: Array, stored: Array, columns: Array, copies: Array, lengths: Array,
+    y: Array, lam: float, bounds: Array, nonnegative: bool,
+) -> tuple[Array, float]:  # fmt: skip
+    """x and ‖r‖, which is infinite on failure. `bounds` comes in as the weights.
+
+    `stored` is A or Aᵀ, as it lies in memory. `columns` is the same as `copies` in the first case, and else Aᵀ.
+    """
+    (m, N), size = A.shape, sqrt(dot(y, y))
+    x, r, held, ones, places = np.zeros(N), y.copy(), np.zeros(N, np.bool_), np.ones(N), np.empty(N, np.int64)
+    for j in range(N):
+        bounds[j], places[j] = lam * bounds[j] / lengths[j], -1 if len(copies) else j
+    if not (1e-100 < size < 1e100 and smallest(bounds) > FAINT * size):
+        return x, inf
+    problem, tight = Problem(columns, places, lengths, bounds, nonnegative), True
+    for _ in range(ROUNDS):
+        c, scale = np.dot(r, stored) if len(copies) else np.dot(stored, r), size + sqrt(dot(x, x))
+        for j in range(N):
+            c[j] /= lengths[j]
+        members, missed = _choose(problem, x, c, held, min(m // 2 + 16, 2 * m))
+        if tight and not missed:
+            residual = sqrt(dot(r, r)) if _proved(problem, x, c, m, ROUNDING * scale) else inf
+            for j in range(N):
+                x[j] /= lengths[j]
+            return x, residual
+        # Converging fully before the working set is known to be complete pays if that costs less than a pass over A.
+        tight, rows = not missed or 30 * len(members) < N, locate(A, ones, members, places, copies)
+        if not (len(members) and minimise(problem, members, x, r, TOLERANCE if tight else LOOSE, 4 * EPSILON * scale)):
+            break
+        if tight:  # the proof takes nothing on trust from the updates
+            r = y.copy()
+            for k, j in enumerate(members):
+                subtract(r, x[j] / lengths[j], columns[rows[k]])
+    return x, inf
