@@ -95,9 +95,9 @@ def stamp(spec: object) -> tuple[int, ...]:
     if not isinstance(spec, str) or "." not in spec:
         return ()
     inner = spec.partition("=")[2].strip(" '\")")
-    names = [name for name in (spec, spec.rpartition(":")[0], inner, inner.rpartition(":")[0]) if name and age(name)]
+    names = [name for whole in (spec, inner) for name in (whole, whole.rpartition(":")[0]) if name and age(name)]
     imported = [path for name in names if name.lower().endswith(".py") for path in hooks.imported(name)]
-    return tuple(part for name in (*names, *imported) for part in age(name))
+    return tuple(part for ages in [*map(age, names), *map(age, imported)] for part in ages)
 
 
 def _run(spec: str, function: Callable[[Generator, At], object], rng: Generator, at: At) -> object:

@@ -53,7 +53,7 @@ class Curve:
         with np.errstate(all="ignore"):
             return np.where(self.risks == self.least, 0.0, np.sqrt(self.risks / self.least - 1))
 
-    def wanted(self, step: float, ceiling: float, reach: int) -> Array:
+    def wanted(self, step: float, ceiling: float, reach: int | None) -> Array:
         """New parameters: up to `reach` further rungs, and points that bring gaps in height down to `step`.
 
         Nothing is wanted where the height exceeds `ceiling`.
@@ -67,13 +67,13 @@ class Curve:
             np.concatenate([[] if climbed else further, *known._between(step, ceiling)]), self.parameters
         )
 
-    def worthwhile(self, ceiling: float) -> Array:
+    def worthwhile(self, ceiling: float) -> "Curve":
         """The known parameters, without the least regularised ones after the first that is above the ceiling."""
         looseness, known = self.ladder.loosening * self.parameters, ~np.isnan(self.risks)
         if self.heights[looseness.argmin()] ** 2 <= self.accuracy:
-            return self.parameters[known]  # x = 0 is best, so all the rest is above the ceiling, and yet cheap
+            return self.known  # x = 0 is best, so all the rest is above the ceiling, and yet cheap
         last = looseness[self.heights <= ceiling].max(initial=-math.inf)
-        return self.parameters[known & (looseness <= looseness[known & (looseness > last)].min(initial=math.inf))]
+        return self[known & (looseness <= looseness[known & (looseness > last)].min(initial=math.inf))]
 
     def doubling(self, side: int) -> tuple[float, float] | None:
         """Where the risk first doubles, below (−1) or above (1) the best, and the risk found past there."""
