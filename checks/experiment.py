@@ -14,6 +14,7 @@ from checks.fingerprint import UserFiles
 from checks.grid import Grid, Indices, Point
 
 if TYPE_CHECKING:
+    from checks.runner import Job
     from numerics.model import Sample
 
 Scale: TypeAlias = Literal["quick", "full"]
@@ -47,6 +48,8 @@ class Experiment:
     """The grid at full scale, if that differs."""
     margins: Mapping[str, Any] = field(default_factory=dict)
     """For each symbol of the grid that is itself an estimate, the name of the column that holds its half-width."""
+    prepare: Callable[["Experiment"], "Job[Experiment]"] | None = None
+    """A first step, for work that all the draws need."""
     gather: Callable[[dict[str, Bracket]], dict[str, Bracket]] | None = None
     """A last step that needs all the draws of a cell at once."""
     plans: Sequence[Any] | None = None
@@ -102,6 +105,13 @@ def registry() -> Mapping[str, list[Experiment]]:
     for module in iter_modules(experiments.__path__):
         import_module(f"{experiments.__name__}.{module.name}")
     return dict(_EXPERIMENTS)
+
+
+def prepared(experiments: Sequence[Experiment]) -> "Job[list[Experiment]]":
+    ready = []
+    for each in experiments:
+        ready.append((yield from each.prepare(each)) if each.prepare else each)
+    return ready
 
 
 @cache

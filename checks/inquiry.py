@@ -10,7 +10,7 @@ import sympy as sp
 
 from checks import study, summary
 from checks.batch import batches, columns_of
-from checks.experiment import Experiment
+from checks.experiment import Experiment, prepared
 from checks.judge import Judge
 from checks.results import Finding, Result, Verdict, weakest
 from checks.runner import Job
@@ -63,6 +63,7 @@ def pursue(inquiry: Inquiry, seed: int) -> Job[Outcome]:
 
 
 def _decide(inquiry: Inquiry, seed: int) -> Job[Outcome]:
+    inquiry = replace(inquiry, experiments=(yield from prepared(inquiry.experiments)))
     claim = inquiry.claim
     tables: dict[Experiment, Table] = {}
     looks, more = dict.fromkeys(inquiry.experiments, 0), list(inquiry.experiments)

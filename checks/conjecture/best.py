@@ -1,14 +1,60 @@
-"""The parameter `best`, chosen among its candidates once all the draws of a cell are in."""
+"""The parameter `best`: its candidates are found before any draw, and one is chosen once a cell's draws are in."""
 
 from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import partial
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
 
 from checks.bracket import Bracket, join
-from checks.conjecture.measure import CANDIDATE
+from checks.conjecture.measure import CANDIDATE, Plan, measure
+from checks.experiment import Experiment
+from checks.fingerprint import UserFiles, measuring
+from checks.runner import Job
+from checks.store import Arrays
+from numerics.model import Model
 from numerics.problem import Array
+
+
+@dataclass(frozen=True, eq=False)
+class _Pilot:
+    """The candidates of some plans of one model. Finding them can cost as much as hundreds of draws."""
+
+    plans: list[Plan]
+    files: UserFiles
+    kept: bool
+
+    @property
+    def key(self) -> str:
+        # Two live gauges may print alike.
+        asked = [(plan.model, plan.program) for plan in self.plans] if self.kept else id(self)
+        return sha256(repr((measuring(measure.__module__), self.files.digest, asked)).encode()).hexdigest()
+
+    @property
+    def storable(self) -> bool:
+        return self.kept and self.files.unchanged
+
+    def __call__(self) -> Arrays:
+        return {"candidates": np.array([plan.with_candidates().parameters for plan in self.plans])}
+
+
+def find_candidates(experiment: Experiment) -> Job[Experiment]:
+    """Each model's pilot is a task, so that it runs once, beside the others, and not again in every worker."""
+    points = experiment.plans or []
+    waiting: dict[Model, list[Plan]] = defaultdict(list)
+    for plan in (plan for point in points for plan in point if plan.program and not plan.parameters):
+        waiting[plan.model].append(plan)
+    if not waiting:
+        return experiment
+    pilots = yield [_Pilot(plans, experiment.files, experiment.storable) for plans in waiting.values()]
+    ready = {
+        id(plan): replace(plan, parameters=tuple(candidates))
+        for plans, pilot in zip(waiting.values(), pilots, strict=True)
+        for plan, candidates in zip(plans, pilot["candidates"].tolist(), strict=True)
+    }
+    return replace(experiment, plans=[[ready.get(id(plan), plan) for plan in point] for point in points])
 
 
 def choose_best(columns: dict[str, Bracket]) -> dict[str, Bracket]:

@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 
 from checks.conjecture import plans
-from checks.conjecture.best import choose_best
+from checks.conjecture.best import choose_best, find_candidates
 from checks.conjecture.measure import Plan, measure
 from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import Scope, names_a_file
@@ -98,6 +98,7 @@ def experiment(
         draws=draws,
         batch=int(np.clip((len(grid.across(vector)) if fixed else 1) / seconds, 1, 400)),
         margins={"dim": "dim.margin"} if "dim" in values else {},
+        prepare=find_candidates,
         gather=choose_best,
         plans=points,
         files=UserFiles.of(scopes[0].context.files),

@@ -17,7 +17,7 @@ from checks.advice.prediction import predict
 from checks.advice.problem import pose
 from checks.advice.recommendation import recommend
 from checks.advice.search import trace
-from checks.advice.trials import draw_of
+from checks.advice.trials import Trials, draw_of
 from checks.advice.tuning import Tuning, tune
 from checks.settings import Settings
 
@@ -44,6 +44,25 @@ def saved(tmp_path):
         return pose(matrix=str(tmp_path / "A.npy"), signal=str(tmp_path / "x0.npy"), eta=eta, **settings)
 
     return problem
+
+
+@pytest.mark.parametrize("gauge", ["l1", "group(size=2)"])
+def test_each_draw_is_solved_once_at_each_parameter_and_keeps_its_row(gauge, monkeypatch, empty_store):
+    solved, solve = [], Trials.__call__
+
+    def counted(task):
+        solved.extend(
+            (d, name, value) for d in task.draws for name, values in task.requests.items() for value in values
+        )
+        return solve(task)
+
+    monkeypatch.setattr(Trials, "__call__", counted)
+    problem = pose(40, 30, 2, eta=0.01, gauge=gauge)
+    curve = curves_of(problem, draws=18)["qp"]
+    assert len(solved) == len(set(solved))
+    for number in 0, 17:
+        alone = draw_of(problem.model, 0, number).solve("qp", curve.parameters)
+        assert curve.losses[number] == pytest.approx(alone.loss, rel=2 * problem.model.accuracy)
 
 
 def test_prediction_matches_quadrature(cli):

@@ -161,6 +161,16 @@ def test_an_import_edited_during_the_run_stops_it_and_is_not_stored(importing, e
     assert not list(empty_store.rglob("*.npz"))
 
 
+def test_the_pilots_for_best_run_once_whatever_the_workers_and_the_seed(study, monkeypatch, tmp_path):
+    text = CONJECTURE.replace("parameter = 0.5", 'parameter = "best"').replace('gauge = "mine.py:L1"', "")
+    study.file.write_text(text.replace("draws = 120", "draws = 8"))
+    numbers, calls = study.run(jobs=2)
+    assert calls > 16
+    assert study.run(jobs=2, seed=1)[1] == 16
+    monkeypatch.setenv("GAUGECHECK_CACHE", str(tmp_path / "another"))
+    assert study.run() == (numbers, calls)
+
+
 def test_the_store_follows_the_solver(study, monkeypatch):
     study.run()
     monkeypatch.setattr("checks.fingerprint.solvers", lambda: "edited")
