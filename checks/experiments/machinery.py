@@ -15,6 +15,8 @@ from numerics.geometry import capped_support
 from numerics.model import Model, Sample
 
 ENSEMBLE = {"m": lambda at: at.N // 4, "L": 1.1, "a1": 0.5, "alpha1": lambda at: at.a1 * at.m**0.25, "delta": 0.1}
+# About evenly spaced in log log N, the scale on which a limit is judged. A probability near ½ needs the whole length.
+TO_A_LIMIT = [32, 200, 3000, 10**5, 10**7]
 
 
 def dilation(at: Point) -> Any:
@@ -41,7 +43,13 @@ def outer_widths(at: Point, sample: Sample) -> Measured:
     return {"X1": supremum(at, cap_between(at, sample, at.alpha1), at.alpha1)}
 
 
-@experiment("outer-sup-lower-tail", grid(N=sizes(4, 7, 5), c=[0.9, 0.95], **ENSEMBLE), vector=("c",), draws=(320, 1280))
+@experiment(
+    "outer-sup-lower-tail",
+    grid(N=TO_A_LIMIT, c=[0.9, 0.95], **ENSEMBLE),
+    paired=("N",),
+    vector=("c",),
+    draws=(400, 6400),
+)
 def outer_suprema(at: Point, sample: Sample) -> Measured:
     """A fresh Gaussian matrix for each draw. Each supremum lies between a feasible point and a dual bound."""
     return {"X1": supremum(at, cap_between(at, sample, at.alpha1), at.alpha1)}
@@ -49,13 +57,14 @@ def outer_suprema(at: Point, sample: Sample) -> Measured:
 
 @experiment(
     "inner-sup-upper-tail",
-    grid(N=sizes(4, 6, 5), C=[1.1, 1.2], alpha2=lambda at: at.N**0.125, **ENSEMBLE),
+    grid(N=TO_A_LIMIT, C=[1.1, 1.2], **ENSEMBLE, alpha2=lambda at: min(at.N**0.2 / 2, at.alpha1)),
+    paired=("N",),
     vector=("C",),
-    draws=(320, 1280),
+    draws=(400, 6400),
 )
 def inner_suprema(at: Point, sample: Sample) -> Measured:
-    """A fresh Gaussian matrix for each draw, and α₂ = N^⅛. Each supremum lies between a feasible point and a dual
-    bound."""
+    """A fresh Gaussian matrix for each draw, and α₂ = ½·N^⅕ once that is below α₁. Each supremum lies between a
+    feasible point and a dual bound."""
     return {"X2": supremum(at, cap_between(at, sample, at.alpha2), at.alpha2)}
 
 

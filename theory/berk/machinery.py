@@ -4,7 +4,7 @@ The polytope λ·A·B₁ is cut by balls of radii α₁ ≥ α₂, which gives t
 of radius √m about z. The constants that the paper's two width conditions lead to are derived in `constants`.
 """
 
-from sympy import Basic, E, Eq, Expr, Rational, diff, erfc, exp, log, sqrt
+from sympy import E, Eq, Expr, Rational, diff, erfc, exp, log, sqrt
 
 from theory.berk import PAPER
 from theory.berk.constants import (
@@ -27,7 +27,7 @@ from theory.berk.geometry import delta
 from theory.berk.notation import NORMALISED, N, m
 from theory.claims import Claim, Erratum
 from theory.statement import All, AtLeast, AtMost, Below, BigOmega, Equal, Statement, Tends
-from theory.statistic import Mean, Prob, Sup
+from theory.statistic import Mean, Prob
 from theory.symbols import Named, expand_definitions
 
 X1 = Named("X1", "X_{1}", "supremum of ⟨q, z⟩ over the outer set K₁")
@@ -63,11 +63,6 @@ def deviation(excess: Expr, radius: Expr, rate: Expr) -> Statement:
     return AtMost(Prob(excess > u * radius), exp(-rate * u**2))
 
 
-def ever_likely(event: Basic) -> Statement:
-    """The least that follows if the event's probability is above 1 − ε₂ for large N, taking ε₂ = 1/10."""
-    return AtLeast(Sup(Prob(event), N), Rational(9, 10)).where(N >= 10**4)
-
-
 outer_sup_lower_tail = Claim(
     "outer-sup-lower-tail",
     "The supremum over the outer set is seldom far below its mean",
@@ -80,7 +75,7 @@ outer_sup_lower_tail = Claim(
             "false statement",
             "As worded, “for any c” stands inside the event, which then says that the supremum is at least its mean. "
             "The proof shows what is meant, and all that is used later: c is fixed first, and N₀ depends on it.",
-            ever_likely(X1 >= w1),
+            Tends(Prob(X1 >= w1), 1, N),
         )
     ],
 )
@@ -137,7 +132,7 @@ inner_sup_upper_tail = Claim(
             "false statement",
             "As worded, “for any C” stands inside the event, which then says that the supremum is at most its mean. "
             "What is meant, and all that is used later, is that C is fixed first and N₀ depends on it.",
-            ever_likely(X2 <= w2),
+            Tends(Prob(X2 <= w2), 1, N),
         ),
         Erratum(
             "proof gap",
