@@ -1,12 +1,25 @@
 """Support functions of the sets that appear in the theory of ℓ1."""
 
 import numpy as np
+from numpy.random import Generator
+from scipy import special
 
 from numerics.caps import Cap
 from numerics.design import Design
 from numerics.gauges import make_gauge
 from numerics.problem import Array
 from numerics.programs import fit
+from numerics.spectra import smallest_uniforms
+
+
+def sparse_support(g: Array, s: int) -> Array:
+    """sup ⟨g, x⟩ over the s-sparse unit vectors, for each row of g: the norm of its s largest entries."""
+    return np.asarray(np.sqrt(np.partition(g**2, -s)[..., -s:].sum(axis=-1)))
+
+
+def normal_sparse_support(rng: Generator, N: int, s: int, draws: int) -> Array:
+    """The same for standard normal g, drawn from order statistics in O(s) operations. Its shape is (draws, 1)."""
+    return np.asarray(np.linalg.norm(special.ndtri(smallest_uniforms(rng, N, s, draws) / 2), axis=1, keepdims=True))
 
 
 def cone_distance(g: Array, s: int, *, nonnegative: bool = False) -> float:

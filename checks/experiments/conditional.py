@@ -8,8 +8,9 @@ from scipy import special
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiments.sweeps import together
 from checks.grid import Point, decades, grid, sizes
-from numerics.geometry import effectively_sparse_support
+from numerics.geometry import effectively_sparse_support, sparse_support
 from numerics.laws import matrix_law
 from numerics.model import Model, Sample
 from numerics.problem import Array
@@ -44,6 +45,19 @@ def less_sparse_sets(at: Point, sample: Sample) -> Measured:
     A = matrix_law("gaussian", at.m, at.N).draw(sample.rng, {})
     suprema = [effectively_sparse_support(g, at.s) for g in sample.rng.standard_normal((200, at.m)) @ A]
     return conditional_mean(np.array(suprema), math.sqrt(np.linalg.eigvalsh(A.T @ A)[-1]))
+
+
+@experiment(
+    "conditional-process-mean",
+    together(0.5, 3.5, 7, m=lambda at: math.ceil(2.1 * at.s * math.log(2 * at.N / at.s)), epsilon=0.25),
+    draws=(64, 256),
+)
+def wider_and_less_sparse(at: Point, sample: Sample) -> Measured:
+    """As s grows like log N, for Gaussian A with barely enough rows. The set holds the s-sparse unit vectors, so each
+    supremum is exact, and the mean is bracketed from 200 of them."""
+    A = matrix_law("gaussian", at.m, at.N).draw(sample.rng, {})
+    suprema = sparse_support(sample.rng.standard_normal((200, at.m)) @ A, at.s)
+    return conditional_mean(suprema, float(sparse_support(np.linalg.norm(A, axis=0), at.s)))
 
 
 @experiment(

@@ -7,7 +7,9 @@ import numpy as np
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiments.sweeps import together
 from checks.grid import Grid, Point, decades, grid, sizes
+from numerics.geometry import normal_sparse_support
 from numerics.model import Sample
 from numerics.spectra import chi_deviation, chi_mean, column_extremes, gram, gram_extremes, largest_normal_mean
 
@@ -15,12 +17,13 @@ TAILS = "matrix-deviation-tail matrix-deviation-simple matrix-deviation-local la
 EVERY = f"matrix-deviation-mean {TAILS} sparse-hull-deviation"
 
 NORMAL_K = math.sqrt(8 / 3)  # the ψ₂ norm of a normal row, which bounds that of a Rademacher row
+SETTINGS = {"K": NORMAL_K, "rad": 1, "u": 1.5, "t": 1.5, "r": 2, "epsilon": 0.1}
 POINT = {"N": 1, "s": 1, "w": 0, "gamma": chi_mean(1)}
 SPHERE = {"s": lambda at: math.ceil(at.N / 4), "w": lambda at: chi_mean(at.N), "gamma": lambda at: at.w}
 
 
 def sweep(**settings: Any) -> Grid:
-    return grid(**{"K": NORMAL_K, "rad": 1, "u": 1.5, "t": 1.5, "r": 2, "epsilon": 0.1} | settings)
+    return grid(**SETTINGS | settings)
 
 
 def stretch(excess: Any) -> Any:
@@ -125,3 +128,12 @@ def longer_columns(at: Point, sample: Sample) -> Measured:
     bounds are close only if the deviation exceeds r, so there are very few rows."""
     longest = stretch(column_extremes(sample.rng, at.m, at.N, 250)[1])
     return {"D_hull": Bracket(at.r * np.abs(longest), at.r * np.maximum(1, 1 + longest))}
+
+
+@experiment("sparse-hull-deviation", together(2, 18, 9, m=2, **SETTINGS), draws=(4, 16))
+def longer_rows(at: Point, sample: Sample) -> Measured:
+    """As s grows like log N, again with very few Gaussian rows. Each row reaches the norm of its s largest entries on
+    a sparse unit vector, and no more on their hull. So the greatest ‖Ax‖ lies between the largest of these norms and
+    the root of the sum of their squares."""
+    reaches = np.array([normal_sparse_support(sample.rng, at.N, at.s, 250) for _ in range(at.m)]) / math.sqrt(at.m)
+    return {"D_hull": Bracket(at.r * (reaches.max(axis=0) - 1), at.r * np.maximum(1, np.linalg.norm(reaches, axis=0)))}

@@ -1,22 +1,21 @@
 """Widths and projections."""
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiments.sweeps import together
 from checks.grid import Point, decades, grid, sizes
 from numerics import solve
 from numerics.caps import Cap
-from numerics.geometry import capped_support, cone_distance, hull_gauge
+from numerics.geometry import capped_support, cone_distance, hull_gauge, normal_sparse_support
 from numerics.model import Model, Sample
-from numerics.spectra import smallest_uniforms
 
 
 def sparse_supremum(at: Point, sample: Sample) -> Measured:
     """Twice the norm of the s largest of N normal entries, which are drawn as order statistics."""
-    tails = smallest_uniforms(sample.rng, at.N, at.s, 25)
-    return {"X_sparse": 2 * np.linalg.norm(special.ndtri(tails / 2), axis=1, keepdims=True)}
+    return {"X_sparse": 2 * normal_sparse_support(sample.rng, at.N, at.s, 25)}
 
 
 @experiment("sparse-width", grid(s=[1, 30], N=sizes(2, 14, 7)), draws=(8, 64))
@@ -28,6 +27,12 @@ def sparse_in_more_entries(at: Point, sample: Sample) -> Measured:
 @experiment("sparse-width", grid(ratio=[1, 10, 10**6], s=sizes(0, 4, 7), N=lambda at: at.ratio * at.s), draws=(4, 64))
 def sparse_in_proportion(at: Point, sample: Sample) -> Measured:
     """As s grows with N/s held, from s = N to a millionth of N."""
+    return sparse_supremum(at, sample)
+
+
+@experiment("sparse-width", together(2, 14, 7), draws=(8, 64))
+def sparse_as_both_grow(at: Point, sample: Sample) -> Measured:
+    """As s grows like log N."""
     return sparse_supremum(at, sample)
 
 

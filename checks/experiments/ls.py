@@ -4,6 +4,7 @@ import numpy as np
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiments.sweeps import together
 from checks.grid import Point, decades, grid, sizes
 from numerics.model import Draw, Model, Sample
 
@@ -66,6 +67,12 @@ def tuned_in_more_entries(at: Point, sample: Sample) -> Measured:
 @experiment("ls-tuned-rate", grid(N=10**10, m=25 * 10**8, s=sizes(0, 3, 7)), draws=(100, 800))
 def tuned_with_more_spikes(at: Point, sample: Sample) -> Measured:
     """The same at N = 10¹⁰, with ever more spikes."""
+    return tuned_loss(at, sample)
+
+
+@experiment("ls-tuned-rate", together(4, 16, 7, m=lambda at: at.N // 4), paired=("N",), draws=(100, 800))
+def tuned_as_both_grow(at: Point, sample: Sample) -> Measured:
+    """The same as s grows like log N."""
     return tuned_loss(at, sample)
 
 

@@ -35,6 +35,11 @@ def meeting(at: Point, cap: Cap, radius: float) -> Bracket:
     return Bracket(*cap.meeting_chance(radius, dilation(at), at.m))
 
 
+def only_outer(outer: Bracket, inner: Bracket) -> Bracket:
+    """From the chances that each of two nested sets meets F."""
+    return Bracket(max(outer.low - inner.high, 0), outer.high - inner.low)
+
+
 @experiment(
     "outer-set-width", grid(N=sizes(3, 8), C1=[0.19, 3], **ENSEMBLE), vector=("C1",), paired=("N",), draws=(50, 800)
 )
@@ -87,19 +92,39 @@ def suprema_on_one_matrix(at: Point, sample: Sample) -> Measured:
     draws=(50, 400),
 )
 def inner_widths(at: Point, sample: Sample) -> Measured:
-    """One Gaussian matrix. Where N is past e^(1/d) at such a size, the bound has much room to spare, so the weight of
-    this claim is on its exact steps; the draws show that it fails before."""
+    """One Gaussian matrix. Where N is past e^(1/d) at such a size, α₂ is so small that the bound holds for
+    any set of that radius; the draws show that it fails before."""
     draw = sample.draw(Model(at.N, at.m, 0, fixed_matrix=True, needs_arrays=True))
     factor = dilation(at)
     return {"X2": Bracket(*capped_support(draw.A, draw.z, at.alpha2 / factor)).map(lambda end: factor * end)}
 
 
-@experiment("outer-set-meets-feasible", grid(N=sizes(4, 7, 5), **ENSEMBLE), draws=(64, 512))
+@experiment(
+    "inner-set-width",
+    grid(
+        N=sizes(6, 7, 3),
+        m=lambda at: at.N // 4,
+        aspect=0.24,
+        delta=0.1,
+        L=1.05,
+        C2=8,
+        alpha2=lambda at: 0.12 * at.N**0.375 / np.sqrt(np.log(at.N)),
+    ),
+    draws=(32, 256),
+)
+def widest_inner_sets(at: Point, sample: Sample) -> Measured:
+    """A fresh Gaussian matrix for each draw. C₂ is so large that d is about ¾, and α₂ is within 2% of the largest
+    allowed. That is above ½C₂, so the set's radius does not suffice to bound its width."""
+    return {"X2": supremum(at, cap_between(at, sample, at.alpha2), at.alpha2)}
+
+
+@experiment("outer-set-meets-feasible geometric-lemma", grid(N=sizes(4, 7, 5), **ENSEMBLE), draws=(64, 512))
 def outer_set_and_feasible_ball(at: Point, sample: Sample) -> Measured:
     """A fresh Gaussian matrix for each draw, with L = 1.1 and a₁ = ½. Given the direction of z, the set meets F up to
     some length of z, which is bounded from both sides; the χ² law then gives the chance exactly."""
     cap = cap_between(at, sample, at.alpha1 / 2, at.alpha1)
-    return {"X1": supremum(at, cap, at.alpha1), "p_meets": meeting(at, cap, at.alpha1)}
+    outer, wide = meeting(at, cap, at.alpha1), meeting(at, cap, 0.8 * at.alpha1)
+    return {"X1": supremum(at, cap, at.alpha1), "p_meets": outer, "p_wide": only_outer(outer, wide)}
 
 
 @experiment(
@@ -116,5 +141,5 @@ def both_sets_and_feasible_ball(at: Point, sample: Sample) -> Measured:
     return {
         "X2": supremum(at, cap, at.alpha2),
         "p_misses": Bracket(1 - inner.high, 1 - inner.low),
-        "p_both": Bracket(max(outer.low - inner.high, 0), outer.high - inner.low),
+        "p_both": only_outer(outer, inner),
     }

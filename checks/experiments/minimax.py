@@ -1,10 +1,14 @@
 """A floor under every estimator, and the programs above it."""
 
+from functools import reduce
+
 import numpy as np
+from scipy import special
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
-from checks.grid import Point, grid, sizes
+from checks.experiments.sweeps import together
+from checks.grid import Grid, Point, grid, sizes
 from numerics.benchmark import missed_spike
 from numerics.model import Model, Sample
 from numerics.problem import Array
@@ -58,6 +62,54 @@ def risks_with_more_spikes(at: Point, sample: Sample) -> Measured:
     return three_risks(at, sample)
 
 
+@experiment(
+    "risk-equivalence",
+    together(4, 16, 5, m=lambda at: at.N // 4, eta=NOISE_LEVELS, factor=FACTORS, lam=penalty),
+    paired=("N",),
+    vector=("eta", "factor"),
+    draws=(50, 400),
+)
+def risks_as_both_grow(at: Point, sample: Sample) -> Measured:
+    """The same as s grows like log N."""
+    return three_risks(at, sample)
+
+
+def posterior_variance(blocks: Array, y: Array) -> float:
+    """E[‖w − E[w | y]‖² | y], if y is standard normal noise plus one column, chosen uniformly, of each of the s
+    matrices in `blocks`, and w marks those columns with ones. All nˢ choices are listed, as sums of two halves."""
+    s, m, n = blocks.shape
+
+    def sums(some: Array) -> Array:
+        return reduce(lambda total, block: (total[:, None] + block.T).reshape(-1, m), some, np.zeros((1, m)))
+
+    rest, last = y - sums(blocks[: s // 2]), sums(blocks[s // 2 :])
+    posterior = special.softmax(rest @ last.T - np.add.outer((rest**2).sum(axis=1), (last**2).sum(axis=1)) / 2)
+    halves = posterior.sum(axis=1), posterior.sum(axis=0)
+    chances = [
+        half.reshape(n**block, n, -1).sum(axis=(0, 2))
+        for half, count in zip(halves, (s // 2, s - s // 2), strict=True)
+        for block in range(count)
+    ]
+    return float(s - np.square(chances).sum())
+
+
+def few_blocks(scale: float) -> Grid:
+    return grid(s=[1, 2, 3, 4, 6, 8], N=lambda at: 4 * at.s, m=lambda at: 3 * at.s, scale=scale)
+
+
+@experiment("minimax-frobenius-bound", few_blocks(0.5), draws=(400, 3200))
+@experiment("risk-equivalence", few_blocks(1), draws=(400, 3200))
+def every_support(at: Point, sample: Sample) -> Measured:
+    """One spike in each of s blocks of four, seen through a Gaussian matrix. Nothing is told, and the posterior is
+    summed over all 4ˢ supports, so the growth of its risk with s is measured. Elsewhere one block stands for all."""
+    draw, n = sample.draw(Model(at.N, at.m, needs_arrays=True)), at.N // at.s
+    A, size = at.scale * draw.A, np.sqrt(np.log(n)) / at.scale
+    blocks = size * np.array(np.hsplit(A, at.s))
+    # The columns are exchangeable, so the spikes may as well be the first of each block.
+    joint = size**2 * posterior_variance(blocks, blocks[:, :, 0].sum(axis=0) + draw.z)
+    return {"M_star": Bracket(joint), "joint": joint, "energy": np.sum(A**2)}
+
+
 def floor_and_energy(at: Point, sample: Sample) -> Measured:
     energy = at.scale**2 * sample.rng.chisquare(float(at.m) * at.N, (200, 1)) / at.m
     return {"M_star": Bracket(bayes_losses(at, sample, 200, at.scale)), "energy": energy}
@@ -87,3 +139,11 @@ def matrix_energy(at: Point, sample: Sample) -> Measured:
     share = 0.5 if at.rows == "switched" else 1.0
     live = sample.rng.binomial(at.m, share, (2000, 1))
     return {"energy": sample.rng.chisquare(live * float(at.N)) / (share * at.m)}
+
+
+@experiment(
+    "minimax-frobenius-bound", grid(matrix=["gaussian", "rademacher", "uniform"], m=20, N=50, scale=1), draws=(50, 400)
+)
+def whole_matrices(at: Point, sample: Sample) -> Measured:
+    """‖A‖_F² from the entries of the matrices that the programs are given."""
+    return {"energy": np.sum(sample.draw(Model(at.N, at.m, matrix=at.matrix, needs_arrays=True)).A ** 2)}

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import special
 
 from checks.experiment import Measured, experiment
+from checks.experiments.sweeps import together
 from checks.grid import Point, grid, sizes
+from numerics.geometry import normal_sparse_support
 from numerics.model import Sample
 from numerics.problem import Array
 from numerics.spectra import column_extremes, gram, gram_extremes
@@ -41,6 +43,15 @@ def larger_supports(at: Point, sample: Sample) -> Measured:
     """δ_N of a Gaussian matrix, from the extreme eigenvalues of its bidiagonal form."""
     least, _, greatest = gram_extremes(sample.rng, at.m, at.N)
     return {"delta": max(-least, greatest)}
+
+
+@experiment("subgaussian-rip", together(2, 18, 9, epsilon=0.1, m=10**5), draws=(4, 32))
+def closest_columns(at: Point, sample: Sample) -> Measured:
+    """As s grows like log N, for a Gaussian matrix. The supports are too many to list, so one is chosen: the first
+    column and the s − 1 most correlated with it, whose inner products with it are drawn as order statistics."""
+    square = sample.rng.chisquare(at.m, (250, 1)) / at.m
+    overlaps = np.sqrt(square / at.m) * normal_sparse_support(sample.rng, at.N - 1, at.s - 1, 250)
+    return {"delta_found": np.hypot(square - 1, overlaps)}
 
 
 @experiment(

@@ -4,6 +4,7 @@ import numpy as np
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiments.sweeps import together
 from checks.grid import Point, decades, grid, sizes
 from numerics.model import Model, Sample
 
@@ -38,6 +39,12 @@ def growing_support(at: Point, sample: Sample) -> Measured:
 @experiment("qp-right-stability", grid(N=sizes(3, 10), m=lambda at: at.N // 4, s=2, lam=threshold), draws=(50, 800))
 def growing_dimension(at: Point, sample: Sample) -> Measured:
     """A Gaussian matrix and λ = 2√(2 log N), with two spikes among ever more entries."""
+    return qp_loss(at, sample)
+
+
+@experiment("qp-right-stability", together(4, 16, 7, m=lambda at: at.N // 4, lam=threshold), draws=(50, 400))
+def growing_together(at: Point, sample: Sample) -> Measured:
+    """A Gaussian matrix and λ = 2√(2 log N), as s grows like log N."""
     return qp_loss(at, sample)
 
 

@@ -5,14 +5,10 @@ import numpy as np
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
 from checks.grid import Point, grid
-from numerics import solve
-from numerics.geometry import effectively_sparse_direction, effectively_sparse_support
+from numerics import make_gauge, solve
+from numerics.geometry import effectively_sparse_direction, effectively_sparse_support, sparse_support
 from numerics.model import Model, Sample
 from numerics.problem import Array
-
-
-def largest(g: Array, count: int) -> float:
-    return float(np.linalg.norm(np.sort(np.abs(g))[-count:]))
 
 
 @experiment(
@@ -31,12 +27,31 @@ def sparse_supports(at: Point, sample: Sample) -> Measured:
         g[0] *= 1 + np.sqrt(at.s)
     ball = effectively_sparse_support(g, at.s)
     return {
-        "h_sparse": largest(g, at.s),
-        "h_double": largest(g, 2 * at.s),
+        "h_sparse": sparse_support(g, at.s),
         "h_ball": ball,
         "h_sphere": Bracket(g @ effectively_sparse_direction(g, at.s), ball),
-        "h_difference": 2 * largest(g, at.s) + 2 * largest(-g, at.s),
     }
+
+
+@experiment(
+    "sparse-hull-difference",
+    grid(s=[1, 5, 20], N=lambda at: 3 * at.s, vertices=[1, 2, 8], opposed=[0, 0.9, 1]),
+    draws=(50, 50),
+)
+def differences_of_points(at: Point, sample: Sample) -> Measured:
+    """x and y are twice random mixtures of sparse unit vectors, whose entries are nearly equal in size, and y is then
+    moved toward −x by some share. The gauge of a sparse hull is the k-support norm, which is exact."""
+    rng = sample.rng
+
+    def point() -> Array:
+        entries = rng.choice([-1, 1], (at.vertices, at.s)) * rng.uniform(0.9, 1.1, (at.vertices, at.s))
+        vertices = rng.permuted(np.pad(entries, ((0, 0), (0, at.N - at.s))), axis=1)
+        return 2 * rng.dirichlet(np.ones(at.vertices)) @ (vertices / np.linalg.norm(vertices, axis=1, keepdims=True))
+
+    x = point()
+    y = (1 - at.opposed) * point() - at.opposed * x
+    counts = {"gauge_double": 2 * at.s, "gauge_same": at.s, "gauge_fewer": max(at.s - 1, 1)}
+    return {name: make_gauge(f"ksupport(k={k})", at.N).value(x - y) for name, k in counts.items()}
 
 
 @experiment("descent-cone-formula", grid(s=[1, 3, 6], N=lambda at: at.s + 2), draws=(400, 1600))

@@ -4,6 +4,7 @@ import numpy as np
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiments.sweeps import together
 from checks.grid import Point, decades, grid, sizes
 from numerics import Design, make_gauge, solve
 from numerics.geometry import effectively_sparse_support
@@ -42,6 +43,18 @@ def noise_levels_in_more_entries(at: Point, sample: Sample) -> Measured:
 )
 def noise_levels_with_more_spikes(at: Point, sample: Sample) -> Measured:
     """The same at N = 10¹⁰, with ever more spikes."""
+    return at_each_noise_level(at, sample)
+
+
+@experiment(
+    "ls-uniform-in-noise tuned-risk-vs-benchmark",
+    together(4, 16, 5, m=lambda at: at.N // 4, eta=NOISE_LEVELS),
+    paired=("N",),
+    vector=("eta",),
+    draws=(50, 400),
+)
+def noise_levels_as_both_grow(at: Point, sample: Sample) -> Measured:
+    """The same as s grows like log N."""
     return at_each_noise_level(at, sample)
 
 

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy.optimize import linprog, minimize, minimize_scalar
@@ -8,10 +10,25 @@ from numerics.geometry import (
     effectively_sparse_direction,
     effectively_sparse_support,
     hull_gauge,
+    normal_sparse_support,
+    sparse_support,
 )
 
 RNG = np.random.default_rng(0)
 VECTORS = [RNG.standard_normal(30), np.ones(9), np.array([3, -3, 3, 1, 1, 0.0]), np.eye(5)[2], np.zeros(4)]
+
+
+@pytest.mark.parametrize("s", [1, 3, 4])
+@pytest.mark.parametrize("g", VECTORS)
+def test_sparse_support_is_the_greatest_norm_on_any_support(g, s):
+    assert sparse_support(g, s) == pytest.approx(np.linalg.norm(list(combinations(g, s)), axis=1).max())
+
+
+@pytest.mark.parametrize("s", [1, 7, 50])
+def test_normal_sparse_support_has_the_quantiles_of_whole_vectors(s):
+    rng, levels = np.random.default_rng(s), [0.1, 0.5, 0.9]
+    whole = np.quantile(sparse_support(rng.standard_normal((10_000, 50)), s), levels)
+    assert np.quantile(normal_sparse_support(rng, 50, s, 10_000), levels) == pytest.approx(whole, rel=0.02)
 
 
 @pytest.mark.parametrize("s", [0.5, 1, 2, 3, 4.5, 9, 100])

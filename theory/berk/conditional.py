@@ -3,7 +3,7 @@
 from sympy import Abs, Rational, exp, log
 
 from theory.berk import PAPER
-from theory.berk.notation import NORMALISED, N, m, s
+from theory.berk.notation import NORMALISED, N, additive, m, s
 from theory.berk.probability import epsilon
 from theory.claims import Claim, Erratum
 from theory.statement import All, Always, AtMost, BigO, Toward
@@ -24,7 +24,7 @@ conditional_process_mean = Claim(
     PAPER.at("IX", "§IX-B1, second lemma, squared and with log(2/ε) for its constant in ε"),
     BigO(typical, rate, N, s, rarely),
     given=[NORMALISED, EFFECTIVELY_SPARSE, enough_rows],
-    controls=[BigO(typical, s, N), BigO(typical, rate / s ** Rational(1, 3), s)],
+    controls=[BigO(typical, s, N), BigO(typical, additive, N), BigO(typical, rate / s ** Rational(1, 3), s)],
     errata=[
         Erratum(
             "false statement",

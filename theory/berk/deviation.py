@@ -3,7 +3,7 @@
 from sympy import Expr, Rational, exp, log, sqrt
 
 from theory.berk import PAPER
-from theory.berk.notation import NORMALISED, N, m, s
+from theory.berk.notation import NORMALISED, N, additive, m, s
 from theory.berk.probability import epsilon
 from theory.claims import Claim, Erratum
 from theory.statement import BigO
@@ -132,6 +132,7 @@ sparse_hull_deviation = Claim(
     given=[NORMALISED, "ε is fixed, and the constant may depend on it", r > 0, s <= N],
     controls=[
         BigO(hull_tail, K_tilde**2 * r**2 * s / m, N),
+        BigO(hull_tail, K_tilde**2 * r**2 * additive / m, N),
         BigO(hull_tail, K_tilde**2 * r**2 * s**LESS * log(2 * N / s) / m, s),
         *near_misses(hull_tail, r**2 * s * log(2 * N / s) / m),
     ],

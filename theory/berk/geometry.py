@@ -3,7 +3,7 @@
 from sympy import E, Eq, Expr, Max, Min, Rational, log, sqrt
 
 from theory.berk import PAPER
-from theory.berk.notation import NORMALISED, N, ell, m, s
+from theory.berk.notation import NORMALISED, N, additive, ell, m, s
 from theory.claims import Claim, Erratum
 from theory.statement import All, Always, AtLeast, AtMost, BigOmega, BigTheta, Equal
 from theory.statistic import Mean
@@ -26,6 +26,7 @@ sparse_width = Claim(
     given=[s <= N],
     controls=[
         BigTheta(w_sparse**2, s, N),
+        BigTheta(w_sparse**2, additive, N),
         BigTheta(w_sparse**2, s ** Rational(3, 4) * log(2 * N / s), s),
         BigTheta(w_sparse**2, s ** Rational(5, 4) * log(2 * N / s), s),
     ],

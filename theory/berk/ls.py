@@ -3,7 +3,21 @@
 from sympy import Eq, Ne, Rational, log, oo
 
 from theory.berk import PAPER
-from theory.berk.notation import NORMALISED, L_ls, N, R_ls, ell, enough_rows, eta, low_noise, m, s, tau, tau_star
+from theory.berk.notation import (
+    NORMALISED,
+    L_ls,
+    N,
+    R_ls,
+    additive,
+    ell,
+    enough_rows,
+    eta,
+    low_noise,
+    m,
+    s,
+    tau,
+    tau_star,
+)
 from theory.claims import Claim, Erratum
 from theory.statement import All, Always, AtLeast, BigO, BigOmega, Tends
 
@@ -46,6 +60,7 @@ tuned_rate = Claim(
     given=[NORMALISED, "τ = τ*; x₀ is s-sparse and far above the noise, which is the worst case", enough_rows],
     controls=[
         BigO(R_ls, s, N),
+        BigO(R_ls, additive, N),
         BigO(R_ls, ell / s ** Rational(1, 4), s),
         BigOmega(R_ls, s ** Rational(5, 4) * log(N / s), s),
     ],

@@ -80,12 +80,14 @@ outer_sup_lower_tail = Claim(
     ],
 )
 
+allowed = (alpha2**2 <= squared_radius) & (d * log(N) >= 1)
+
 inner_set_width = Claim(
     "inner-set-width",
     "An inner radius that grows as a small power of N keeps the width below ½C₂√m",
     PAPER.at("A", "§A-A4, fourth proposition"),
     All(
-        AtMost(w2, inner_goal).where((alpha2**2 <= squared_radius) & (d * log(N) >= 1)),
+        AtMost(w2, inner_goal).where(allowed),
         Equal(d, (C2 / (8 * (1 + delta) * L)) ** 2),
         Equal(squared_radius, (1 + delta) ** 2 * L**2 * aspect / (8 * E) * N**d / log(N)),
         # The bound for random hulls is inner_factor·√max(1, log inner_count), so these two make it at most the goal.
@@ -95,6 +97,7 @@ inner_set_width = Claim(
     given=[*ENSEMBLE, *ranges, N > 1, m >= aspect * N],
     controls=[
         AtMost(w2, inner_goal).where(alpha2**2 <= squared_radius),
+        AtMost(w2, inner_goal / 5).where(allowed),
         AtMost(Rational(101, 100) * inner_count, N**d),
     ],
     errata=[
@@ -152,6 +155,7 @@ def chance(name: str, tex: str, event: str) -> Named:
 P_meets = chance("meets", "1", "K₁ meets F")
 P_misses = chance("misses", "2", "K₂ misses F")
 P_both = chance("both", "12", "K₁ meets F and K₂ misses it")
+P_wide = chance("wide", "1w", "K₁ meets F and an inner set of radius 0.8·α₁ misses it")
 epsilon2 = Named("epsilon2", r"\varepsilon_{2}", "the share of z that the proof sets aside", Rational(1, 200))
 
 
@@ -164,8 +168,12 @@ outer_set_meets_feasible = Claim(
     "outer-set-meets-feasible",
     "The outer set meets BP's feasible set with a probability that does not vanish",
     PAPER.at("A", "§A-A4, third proposition"),
-    All(BigOmega(P_meets, 1, N), AtMost(1 - P_meets, beyond(w1 - alpha1**2 / 2) + epsilon2)),
-    given=[*ENSEMBLE, "the explicit bound is the proof's, at the largest C₁ that the set's width allows"],
+    All(BigOmega(P_meets - Rational(1, 2), 1, N), AtMost(1 - P_meets, beyond(w1 - alpha1**2 / 2) + epsilon2)),
+    given=[
+        *ENSEMBLE,
+        "any set that holds 0 meets F half the time, so we ask the bound of the excess over ½",
+        "the explicit bound is the proof's, at the largest C₁ that the set's width allows",
+    ],
     controls=[AtMost(1 - P_meets, beyond(w1) + epsilon2)],
     errata=[Erratum("typo", "The proof bounds ‖q‖ by a₁·m^(−¼), where a₁·m^¼ is meant.")],
 )
@@ -186,7 +194,7 @@ geometric_lemma = Claim(
     PAPER.at("IX", "§IX-D2, geometric lemma"),
     BigOmega(P_both, 1, N),
     given=[*ENSEMBLE, "a₁, L and a radius α₂ ∝ Nᵖ, p > 0, may be chosen"],
-    controls=[AtLeast(P_both, Rational(1, 10)), BigOmega(P_both, N ** Rational(1, 4), N)],
+    controls=[AtLeast(P_both, Rational(1, 10)), BigOmega(P_wide, 1, N)],
     errata=[
         Erratum(
             "proof gap",

@@ -4,7 +4,7 @@ from sympy import Eq, Rational, log, sqrt
 
 from theory.berk import PAPER
 from theory.berk.blowup import R_star
-from theory.berk.notation import NORMALISED, N, R_ls, R_qp, ell, enough_rows, eta, m, s
+from theory.berk.notation import NORMALISED, N, R_ls, R_qp, additive, ell, enough_rows, eta, m, s
 from theory.berk.probability import epsilon
 from theory.claims import Claim, Erratum
 from theory.statement import All, AtMost, BigO, BigOmega, Equal
@@ -13,6 +13,7 @@ from theory.symbols import Named
 
 M_star = Named("M_star", "M^{*}", "minimax risk over all estimators, bounded from below by a Bayes risk")
 bayes = Named("bayes", "B", "that bound on M* from below")
+joint = Named("joint", r"B_{\mathrm{joint}}", "exact Bayes risk for all s spikes at once, which is also at most M*")
 factor = Named("factor", "a", "sets the parameter of QP, by λ = a·√(2 log(N/s))")
 scale = Named("scale", "c", "a factor that multiplies the normalised matrix")
 energy = Named("energy", r"\|A\|_{F}^{2}", "sum of the squared entries of A")
@@ -35,8 +36,10 @@ risk_equivalence = Claim(
     controls=[
         BigO(M_star, s, N),
         BigO(M_star, rate / s ** Rational(1, 4), s),
+        BigO(joint, rate / s ** Rational(1, 4), s),
         BigO(best_qp, R_star / log(N), N),
         BigO(R_star, s, N),
+        BigO(R_star, additive, N),
         AtMost(3 * bayes, best_qp),
     ],
     errata=[
@@ -74,7 +77,9 @@ frobenius_bound = Claim(
     given=[f"{NORMALISED}, and then multiplied by c; both sides scale exactly as 1/c², so c is not swept"],
     controls=[
         BigO(M_star, N / energy * rate / s ** Rational(1, 4), s),
+        BigO(joint, N / energy * rate / s ** Rational(1, 4), s),
         BigO(M_star, N / energy * s, N),
+        Equal(Mean(energy / N), Rational(9, 10)).where(Eq(scale, 1)),
         BigO(deviation, m ** Rational(-3, 4), m),
     ],
     errata=[

@@ -23,5 +23,6 @@ R_qp = Named("R_qp", r"R^{\sharp}", "risk of QP", Mean(L_qp))
 R_bp = Named("R_bp", r"\tilde{R}", "risk of BP", Mean(L_bp))
 
 low_noise = Toward(eta, 0)
+additive = s + log(N)  # the near miss of s·log(N/s) that only a sweep of both can refute
 enough_rows = BigOmega(m, ell)
 NORMALISED = "A has independent isotropic subgaussian rows, divided by √m"

@@ -3,7 +3,7 @@
 from sympy import Expr, Rational, S, exp, log, sqrt
 
 from theory.berk import PAPER
-from theory.berk.notation import NORMALISED, N, ell, enough_rows, m, s
+from theory.berk.notation import NORMALISED, N, additive, ell, enough_rows, m, s
 from theory.claims import Claim
 from theory.statement import All, Always, AtLeast, AtMost, BigO, Equal, Statement, Tends
 from theory.statistic import Mean, Prob, Quantile
@@ -11,19 +11,23 @@ from theory.symbols import Is, Named, Q
 
 epsilon = Named("epsilon", r"\varepsilon", "probability of failure")
 delta_s = Named("delta", r"\delta_{s}", "restricted isometry constant of order s")
-distortion = Quantile(delta_s, 1 - epsilon) ** 2
+delta_found = Named(
+    "delta_found", r"\delta_{\mathrm{found}}", "‖(AᵀA − I)e₁‖ on one support of size s, which is at most δₛ"
+)
+distortion, found = (Quantile(constant, 1 - epsilon) ** 2 for constant in (delta_s, delta_found))
 complexity = ell + log(2 / epsilon)
 
 subgaussian_rip = Claim(
     "subgaussian-rip",
     "Subgaussian matrices have the restricted isometry property",
     PAPER.at("IV", "Theorem IV.1, solved for δ"),
-    BigO(distortion, complexity / m, m, N, s),
-    given=[NORMALISED, enough_rows],
+    All(BigO(distortion, complexity / m, m, N, s), BigO(found, complexity / m, N)),
+    given=[NORMALISED, "where s and N grow together, δₛ is known only from below", enough_rows],
     controls=[
         BigO(distortion, complexity / m ** Rational(5, 4), m),
         BigO(distortion, (s + log(2 / epsilon)) / m, N),
         BigO(distortion, complexity ** Rational(3, 4) / m, s),
+        BigO(found, (additive + log(2 / epsilon)) / m, N),
     ],
 )
 

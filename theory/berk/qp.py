@@ -17,6 +17,7 @@ right_stability = Claim(
         BigO(R_qp, s * lam ** Rational(7, 4), lam),
         BigO(R_qp, s ** Rational(3, 4) * lam**2, s),
         BigO(R_qp, s, N),
+        BigO(R_qp, s + lam**2, N),
     ],
     errata=[
         Erratum(

@@ -1,7 +1,7 @@
 """Sparse vectors, their hulls and the ℓ1 descent cone.
 
 One closed convex set lies in another exactly when its support function is nowhere larger, so inclusions are stated as
-inequalities between suprema of ⟨g, x⟩.
+inequalities between suprema of ⟨g, x⟩, or as bounds on the larger set's gauge at points of the smaller.
 """
 
 from sympy import Rational, sign, sqrt
@@ -18,14 +18,8 @@ def support(name: str, tex: str, of: str) -> Named:
 
 
 h_sparse = support("sparse", r"\Sigma_{s} \cap B_{2}", "s-sparse x of norm at most 1")
-h_double = support("double", r"\Sigma_{2s} \cap B_{2}", "2s-sparse x of norm at most 1")
 h_ball = support("ball", r"\mathcal{K}_{s}", "x with ‖x‖₂ ≤ 1 and ‖x‖₁ ≤ √s")
 h_sphere = support("sphere", r"\mathcal{J}_{s} \cap S", "x with ‖x‖₂ = 1 and ‖x‖₁ ≤ √s")
-h_difference = support(
-    "difference",
-    r"\mathcal{L}_{s} - \mathcal{L}_{s}",
-    "differences of points in twice the hull of s-sparse unit vectors",
-)
 
 effective_sparse_hull = Claim(
     "effective-sparse-hull",
@@ -47,14 +41,24 @@ convexification = Claim(
     ],
 )
 
+
+def gauge(name: str, count: str) -> Named:
+    meaning = f"least r with x − y in r times the hull of unit vectors with {count} non-zero entries"
+    return Named(f"gauge_{name}", rf"\|x - y\|_{{({count.replace('−', '-')})}}", meaning)
+
+
+gauge_double, gauge_same, gauge_fewer = gauge("double", "2s"), gauge("same", "s"), gauge("fewer", "s − 1")
+
 sparse_hull_difference = Claim(
     "sparse-hull-difference",
     "Twice the sparse hull holds the effectively sparse unit vectors, and its differences lie in a larger hull",
     PAPER.at("IX", "§IX-B1, in the proof of the lemma on a conditionally Gaussian process"),
-    All(Always(AtMost(h_sphere, 2 * h_sparse)), Always(AtMost(h_difference, 4 * h_double))),
+    All(Always(AtMost(h_sphere, 2 * h_sparse)), Always(AtMost(gauge_double, 4)), Always(AtMost(gauge_same, 4))),
+    given=["x and y lie in twice the hull of the s-sparse unit vectors; the sharper bound, with s for 2s, is ours"],
     controls=[
         Always(AtMost(h_sphere, Rational(13, 10) * h_sparse)),
-        Always(AtMost(h_difference, Rational(39, 10) * h_double)),
+        Always(AtMost(gauge_double, Rational(399, 100))),
+        Always(AtMost(gauge_fewer, 4)).where(s > 1),
     ],
 )
 

@@ -4,7 +4,7 @@ from sympy import Eq, Expr, Rational, log, sqrt
 
 from theory.berk import PAPER
 from theory.berk.blowup import R_limit, R_star
-from theory.berk.notation import NORMALISED, L_ls, N, R_ls, ell, enough_rows, eta, low_noise, s
+from theory.berk.notation import NORMALISED, L_ls, N, R_ls, additive, ell, enough_rows, eta, low_noise, s
 from theory.claims import Claim, Erratum
 from theory.statement import All, Always, AtLeast, AtMost, BigO, Equal
 from theory.statistic import Mean, Sup
@@ -25,6 +25,7 @@ uniform_in_noise = Claim(
     given=[NORMALISED, TUNED, enough_rows],
     controls=[
         BigO(worst_risk, s, N),
+        BigO(worst_risk, additive, N),
         BigO(worst_risk, ell / s ** Rational(1, 4), s),
         BigO(R_ls, ell * eta ** Rational(1, 4), low_noise),
     ],

@@ -1,0 +1,53 @@
+"""The shortcuts of some experiments, against the quantities that they stand for."""
+
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+from numpy.random import SeedSequence
+from scipy import special, stats
+
+from checks.experiments.deviation import longer_rows
+from checks.experiments.minimax import bayes_losses, every_support, posterior_variance
+from checks.experiments.probability import closest_columns, isometry_constant
+from checks.grid import Point
+from numerics.model import Sample
+
+
+def sample(draw=0):
+    return Sample(SeedSequence(draw), SeedSequence(0))
+
+
+def test_the_closest_columns_have_the_law_of_a_lower_bound_on_the_isometry_constant():
+    at, rng, found = Point(N=9, s=3, m=12), np.random.default_rng(0), []
+    for A in rng.standard_normal((500, at.m, at.N)) / np.sqrt(at.m):
+        G = A.T @ A
+        found.append(np.linalg.norm([G[0, 0] - 1, *np.sort(np.abs(G[0, 1:]))[1 - at.s :]]))
+        assert found[-1] <= isometry_constant(G, at.s)
+    drawn = np.vstack([closest_columns(at, sample(draw))["delta_found"] for draw in range(8)])
+    assert stats.ks_2samp(found, drawn.ravel()).pvalue > 1e-3
+
+
+def test_the_longer_rows_bracket_the_greatest_stretch_on_real_matrices():
+    at, rng = Point(N=12, s=4, m=2, r=1), np.random.default_rng(0)
+    supports = np.array(list(combinations(range(at.N), at.s)))
+    matrices = rng.standard_normal((200, at.N, at.m)) / np.sqrt(at.m)
+    greatest = np.median(np.linalg.norm(matrices[:, supports], 2, axis=(2, 3)).max(axis=1))
+    bounds = longer_rows(at, sample())["D_hull"].map(np.median)
+    assert 0.8 * greatest < bounds.low + 1 < greatest < bounds.high < 1.25 * greatest
+
+
+@pytest.mark.parametrize("s", [1, 2, 5])
+def test_the_posterior_variance_is_that_of_a_plain_list_of_supports(s):
+    rng, n = np.random.default_rng(s), 3
+    blocks, y = rng.standard_normal((s, 4, n)), rng.standard_normal(4)
+    marks = np.array([np.eye(n)[list(choice)].ravel() for choice in product(range(n), repeat=s)])
+    posterior = special.softmax(-((y - marks @ np.hstack(blocks).T) ** 2).sum(axis=1) / 2)
+    assert posterior_variance(blocks, y) == pytest.approx(posterior @ ((marks - posterior @ marks) ** 2).sum(axis=1))
+
+
+@pytest.mark.parametrize(("s", "least", "most"), [(1, 0.95, 1.05), (6, 1.05, 1.3)])
+def test_being_told_the_other_spikes_lowers_the_bayes_risk_a_little(s, least, most):
+    at = Point(s=s, N=4 * s, m=3 * s, scale=1)
+    joint = np.mean([every_support(at, sample(draw))["joint"] for draw in range(1000)])
+    assert least < joint / bayes_losses(at, sample(), 10_000).mean() < most
