@@ -58,7 +58,8 @@ class Curve:
 
         Nothing is wanted where the height exceeds `ceiling`.
         """
-        known, further = self.known, self.ladder.beyond(self.parameters)[:reach]
+        known, beyond = self.known, self.ladder.beyond(self.parameters)
+        further = beyond[-1:] if self._settled else beyond[:reach]
         if self.least == math.inf:
             return further
         step *= float(np.clip(known.heights.max(), 0.2, 1))  # a shallow curve has a minimum too
@@ -84,6 +85,13 @@ class Curve:
         pair = [outside[0] - side, outside[0]]
         (near, far), (low, high) = self.parameters[pair], self.heights[pair]
         return float(near + (far - near) * ((1 - low) / (high - low))), float(self.risks[outside[0]])
+
+    @property
+    def _settled(self) -> bool:
+        """Whether every draw has left x = 0 and then stopped changing, so that the last rung stands for the others."""
+        losses = self.losses[:, :: self.ladder.loosening]
+        level = np.isclose(losses, losses[:, -1:], rtol=self.accuracy, atol=0).all(axis=0)
+        return bool(not level[0] and level[-2] and np.isfinite(losses[:, -1]).all())
 
     def _between(self, step: float, ceiling: float) -> list[Array]:
         q, p = self.heights, self.parameters
