@@ -90,7 +90,7 @@ class Curve:
     def _settled(self) -> bool:
         """Whether every draw has left x = 0 and then stopped changing, so that the last rung stands for the others."""
         losses = self.losses[:, :: self.ladder.loosening]
-        level = np.isclose(losses, losses[:, -1:], rtol=self.accuracy, atol=0).all(axis=0)
+        level = [np.allclose(column, losses[:, -1], rtol=self.accuracy, atol=0) for column in losses.T]
         return bool(not level[0] and level[-2] and np.isfinite(losses[:, -1]).all())
 
     def _between(self, step: float, ceiling: float) -> list[Array]:

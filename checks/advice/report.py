@@ -1,6 +1,5 @@
 """The advice as a page that needs nothing else, and as PDF, CSV and JSON."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import astuple
 
@@ -10,7 +9,7 @@ from checks.advice.advice import HEADINGS, Advice
 from checks.advice.text import as_json, settings_line
 from checks.advice.tuning import Point, Tuning
 from checks.report import page
-from checks.report.artwork import Artwork, Drawing
+from checks.report.artwork import draw
 from checks.results import Curve, Plot
 from checks.runner import Job
 
@@ -22,11 +21,10 @@ _HEIGHT = 4  # times the least risk, up to which a curve is shown
 def files(advice: Advice) -> Job[dict[str, bytes]]:
     panels = {name: _panel(name, tuning) for name, tuning in advice.programs.items()}
     overview = _overview(advice)
-    (drawn,) = yield [Drawing([*overview, *panels.values()], [])]
-    artwork = Artwork(None, *json.loads(drawn["svg"].tobytes()))
+    artwork = yield from draw([*overview, *panels.values()], [])
     context = {"advice": advice, "headings": HEADINGS, "overview": overview, "panels": panels}
     html = page.template("advice.html", [artwork], settings=settings_line(advice.model), **context)
-    contents = html.encode(errors="replace"), as_json(advice).encode(), _csv(advice).encode(), drawn["pdf"].tobytes()
+    contents = html.encode(errors="replace"), as_json(advice).encode(), _csv(advice).encode(), artwork.pdf or b""
     return dict(zip(FILES, contents, strict=True))
 
 

@@ -64,16 +64,20 @@ class Drawing:
         return {"pdf": np.frombuffer(pdf.getvalue(), np.uint8), "svg": np.frombuffer(drawn, np.uint8)}
 
 
+def draw(plots: list[Plot], formulas: list[str]) -> Job[Artwork]:
+    (arrays,) = yield [Drawing(plots, formulas)]
+    return Artwork(arrays["pdf"].tobytes() if plots else None, *json.loads(arrays["svg"].tobytes()))
+
+
 def illustrate(result: Result) -> Job[Artwork]:
     plots = result.plots + [control.plot for control in result.controls if control.plot]
     terms: list[Term | Control | Finding] = [*result.given, *result.symbols, *result.controls, *result.findings]
     formulas = list(dict.fromkeys(filter(None, [*result.latex, *(term.latex for term in terms)])))
     try:
-        (arrays,) = yield [Drawing(plots, formulas)]
+        return (yield from draw(plots, formulas))
     except Exception as error:  # no picture is worth the verdicts of a whole run
         print(f"{result.id} could not be illustrated: {type(error).__name__}: {error}", file=sys.stderr)
         return Artwork()
-    return Artwork(arrays["pdf"].tobytes() if plots else None, *json.loads(arrays["svg"].tobytes()))
 
 
 def typeset(latex: str) -> str:
