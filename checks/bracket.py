@@ -38,6 +38,21 @@ class Bracket:
             Bracket.exactly(function(self.low)) if self.is_exact else Bracket(function(self.low), function(self.high))
         )
 
+    def widened(self, share: float) -> "Bracket":
+        """Each end moved outward by a share of its size. A whole number is taken to be a count, and stays."""
+        if not share:
+            return self
+
+        def reach(end: Any) -> Any:
+            count = (end == np.round(end)) & (abs(end) < 1e9)  # a larger number may be whole for lack of digits
+            return np.where(count | np.isinf(end), 0, share * abs(end))
+
+        low, high = reach(self.low), reach(self.high)
+        return Bracket(self.low - low, self.high + high) if low.any() or high.any() else self
+
+    def __sub__(self, other: "Bracket") -> "Bracket":
+        return Bracket(self.low - other.high, self.high - other.low)
+
     def __getitem__(self, index: Any) -> "Bracket":
         return self.map(lambda end: end[index])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,13 @@ from theory.statistic import Extremum, Mean, Median, Prob, Statistic, Sup, Varia
 from theory.symbols import expand_definitions, inputs
 
 ERROR_RATE = 1e-4  # the chance that any interval of a statistic misses, over all points and looks
+DOUBLE = 1e-14  # the relative error of a setting that is worked out in floating point
 
 # The rows of an estimate. In POINT and REPLICATES the two ends differ only by what single draws leave unknown.
 POINT, CONFIDENCE, REPLICATES = 0, 1, slice(2, None)
 ROWS = 2 + sampling.REPLICATES
+
+_ROUGH = (Extremum, sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling)
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,21 @@ class Doubt:
 
 
 class Estimator:
-    def __init__(self, table: Table, rounding: float = 0.0) -> None:
-        self.table, self.rounding = table, rounding
-        self.steady: set[Statistic] = set()  # whose draws hardly vary, so that they say nothing of rare other values
+    """`rounding` is the relative difference up to which two values tie. With `blur`, each measured value is taken to
+    be known only to that relative accuracy, and each setting to that of a double; whole numbers stay exact.
+    `wary` suits draws of which nothing is known, and takes a weaker sign of a heavy tail."""
+
+    def __init__(self, table: Table, rounding: float = 0.0, *, blur: float = 0.0, wary: bool = False) -> None:
+        self.table, self.rounding, self.blur, self.wary = table, rounding, blur, wary
+        self._steady: dict[Statistic, Mask] = {}
         self.tail = ERROR_RATE / (2 * len(table.grid) * LOOKS)
         self.statistics: dict[Statistic, Bracket] = {}
         self._doubts: dict[Statistic, list[Doubt]] = {}
+
+    @cached_property
+    def blurred(self) -> "Estimator":
+        """The same draws with their rounding carried through every formula. A tie takes in the blur of both sides."""
+        return Estimator(self.table, 3 * self.rounding, blur=self.rounding, wary=self.wary)
 
     def estimate(self, formula: sp.Basic) -> Bracket:
         """Bounds of shape (ROWS, points)."""
@@ -53,19 +66,20 @@ class Estimator:
         grid = self.table.grid[cell.rows]
 
         def leaf(node: sp.Basic) -> Bracket | None:
-            if isinstance(node, sp.Lt | sp.Le | sp.Gt | sp.Ge) and inputs(node) & self.table.measured:
-                gap, slack = self.draws(node.gts - node.lts, cell, row), self.slack(node.args, cell)
-                strict = node.rel_op in ("<", ">")
+            if isinstance(node, sp.Rel) and inputs(node) & self.table.measured:
+                gap = node.gts - node.lts if node.rel_op not in ("==", "!=") else sp.Abs(node.lhs - node.rhs)
+                gap = self.draws(-gap if node.rel_op == "==" else gap, cell, row)
+                slack, strict = self.slack(node.args, cell), "=" not in node.rel_op or node.rel_op == "!="
                 return gap.map(lambda end: np.where(np.isnan(end), np.nan, end > slack if strict else end >= -slack))
             if isinstance(node, Extremum) and self._of_single_draws(node.args[0]):
-                axis = self.table.grid.driver(node.args[1].name)
-                if len(grid.across([axis or ""])) * len(self.table.cells) > len(self.table.grid.across([axis or ""])):
+                axis = self.table.grid.sweep(node.args[1].name)
+                if len(grid.across([axis])) * len(self.table.cells) > len(self.table.grid.across([axis])):
                     raise InputError(f"{text(node)} cannot be taken on one draw, since each {axis} has its own draws")
                 return _extreme(node, self.draws(node.args[0], cell, row), grid, axis)
             if isinstance(node, Statistic):
                 return self.estimate(node)[row, cell.rows]
             if isinstance(node, sp.Symbol) and node.name in cell.columns:
-                return cell.column(node.name).map(lambda end: end.astype(float, copy=False))
+                return cell.column(node.name).map(lambda end: end.astype(float, copy=False)).widened(self.blur)
             return self._setting(node, grid, leaf)
 
         return enclose(formula, leaf).map(lambda end: np.broadcast_to(end, (cell.draws, len(cell.rows))).astype(float))
@@ -93,10 +107,21 @@ class Estimator:
     def doubts(self, formula: sp.Basic) -> list[Doubt]:
         return [doubt for statistic in self.used(formula) for doubt in self._doubts.get(statistic, [])]
 
+    def steady(self, formula: sp.Basic) -> Mask:
+        """The points at which a mean in the formula has draws that hardly vary, and so say nothing of rare others."""
+        self.estimate(formula)
+        masks = [self._steady[statistic] for statistic in self.used(formula) if statistic in self._steady]
+        return np.any([np.zeros(len(self.table.grid), dtype=bool), *masks], axis=0)
+
+    def is_frequency(self, formula: sp.Basic) -> bool:
+        """Whether a formula is the frequency of an event."""
+        measure = formula.args[0] if isinstance(formula, Mean) else formula
+        return isinstance(formula, Prob) or getattr(measure, "name", "") in self.table.events
+
     def _leaf(self, node: sp.Basic) -> Bracket | None:
         grid = self.table.grid
         if isinstance(node, Extremum):
-            return _extreme(node, self.estimate(node.args[0]), grid, grid.driver(node.args[1].name))
+            return _extreme(node, self.estimate(node.args[0]), grid, grid.sweep(node.args[1].name))
         if isinstance(node, sp.Symbol) and node.name in self.table.measured:
             node = Mean(node)
         if not isinstance(node, Statistic):
@@ -109,7 +134,9 @@ class Estimator:
     def _setting(self, node: sp.Basic, grid: Grid, leaf: Callable[[sp.Basic], Bracket | None]) -> Bracket | None:
         """The value of what depends on the grid alone; None for a formula that must be taken apart."""
         if not inputs(node) & (self.table.measured | set(self.table.margins)) and not node.has(Statistic):
-            return Bracket.exactly(evaluate(node, grid.values))
+            if self.blur and isinstance(node, sp.Add | sp.Mul | sp.Pow | sp.log | sp.Abs | sp.Max | sp.Min):
+                return None
+            return Bracket.exactly(evaluate(node, grid.values)).widened(DOUBLE if self.blur and inputs(node) else 0)
         if not isinstance(node, sp.Symbol):
             return None
         if node.name not in self.table.margins:
@@ -122,6 +149,7 @@ class Estimator:
         if table.exact:
             values = table.assemble([self.draws(argument, cell) for cell in table.cells])
             self._distrust(node, np.isnan(values.low[0]), Doubt("the value could not be certified at {at}", True))
+            values = Bracket.exactly(0 * values.centre) if isinstance(node, Variance) else values
             return values.map(lambda end: np.repeat(end, ROWS, axis=0))
         samples = [self.draws(argument, cell, POINT) for cell in table.cells]
         estimate = self._summary(node, samples)
@@ -135,7 +163,7 @@ class Estimator:
 
     def _summary(self, node: Statistic, samples: list[Bracket]) -> Bracket:
         def summarise(x: Array, cell: Cell, stream: int) -> Array:
-            if self._counts(node):
+            if self.is_frequency(node):
                 return sampling.probability(x, self.tail, stream)
             if isinstance(node, Mean | Variance):
                 x = x if isinstance(node, Mean) else (x - x.mean(axis=0)) ** 2 * len(x) / max(len(x) - 1, 1)
@@ -146,17 +174,10 @@ class Estimator:
 
         pieces = []
         for stream, (cell, sample) in enumerate(zip(self.table.cells, samples, strict=True)):
-            if isinstance(node, Variance) and not np.allclose(sample.low, sample.high, rtol=1e-6, equal_nan=True):
-                sample = Bracket.exactly(sample.low * np.nan)  # bounds on the draws do not bound their spread
-            rows = sample.map(lambda x, cell=cell, stream=stream: summarise(x, cell, stream))  # type: ignore[misc]
+            summary = partial(summarise, cell=cell, stream=stream)
+            rows = _variance(sample, summary) if isinstance(node, Variance) else sample.map(summary)
             pieces.append(Bracket(np.delete(rows.low, 2, axis=0), np.delete(rows.high, 1, axis=0)))
         return self.table.assemble(pieces)
-
-    def _counts(self, node: Statistic) -> bool:
-        """Whether the statistic is the frequency of an event."""
-        return isinstance(node, Prob) or (
-            isinstance(node, Mean) and getattr(node.args[0], "name", "") in self.table.events
-        )
 
     def _withdraw(self, node: Statistic, samples: list[Bracket], estimate: Bracket) -> None:
         """Take back the bounds that the draws do not warrant."""
@@ -173,24 +194,24 @@ class Estimator:
             [Bracket.exactly((np.isnan(s.low) | np.isnan(s.high)).any(axis=0)) for s in samples]
         )
         unknown(failed.low, Doubt("a draw at {at} is undefined, infeasible, or could not be certified", True))
-        if (
-            not isinstance(node, Prob)
-            and each(lambda x: np.count_nonzero(x - np.median(x, axis=0), axis=0) < sampling.FEWEST).any()
-        ):
-            self.steady.add(node)
-        if self._counts(node):
+        if self.is_frequency(node):
             return
         if not isinstance(node, Mean | Variance):
             unknown(self.table.draws < sampling.FEWEST, Doubt(f"{{at}} has under {sampling.FEWEST} draws"))
+            for end in (estimate.low, estimate.high):  # the sample's extreme is no estimate of a quantile beyond it
+                beyond = np.isinf(end[CONFIDENCE]) & np.isfinite(end[POINT])
+                self._distrust(node, beyond, Doubt("{at} has too few draws to bound so extreme a quantile"))
+                end[REPLICATES, beyond] = end[CONFIDENCE, beyond]
             return
+        self._steady[node] = each(lambda x: np.count_nonzero(x - np.median(x, axis=0), axis=0) < sampling.FEWEST)
         sparse = each(lambda x: np.count_nonzero(x, axis=0) < sampling.FEWEST)
         unknown(sparse, Doubt(f"{{at}} has under {sampling.FEWEST} non-zero draws, too few to trust their mean"))
-        weight = np.where(sparse | failed.low, 0, each(sampling.tail_weight))
+        weight = np.where(sparse | failed.low, 0, each(partial(sampling.tail_weight, wary=self.wary)))
         heavy = Doubt("the draws at {at} are too heavy-tailed to trust their mean; use the median")
-        unknown(weight > np.where(each(lambda x: x.min(axis=0) >= 0), sampling.HEAVY, sampling.SUSPECT), heavy)
+        unknown(weight >= np.where(each(lambda x: x.min(axis=0) >= 0), sampling.HEAVY, sampling.SUSPECT), heavy)
         # What a sample of non-negative draws has missed can only raise the mean, so its lower bound stands.
-        self._distrust(node, weight > sampling.SUSPECT, heavy)
-        estimate.high[CONFIDENCE:, weight > sampling.SUSPECT] += np.inf
+        self._distrust(node, weight >= sampling.SUSPECT, heavy)
+        estimate.high[CONFIDENCE:, weight >= sampling.SUSPECT] += np.inf
 
     def _distrust(self, node: Statistic, flagged: Mask, doubt: Doubt) -> None:
         if flagged.any():
@@ -202,8 +223,8 @@ class Estimator:
         """Narrow the interval of a smooth function of several means, whose errors cancel when they share draws."""
         used = self.used(formula)
         nested = any(expand_definitions(statistic.args[0]).has(Statistic) for statistic in used)
-        rough = nested or expand_definitions(formula).has(Extremum, sp.Max, sp.Min, sp.Abs)
-        if self.table.exact or rough or len(used) < 2 or any(type(s) is not Mean or self._counts(s) for s in used):
+        rough = nested or expand_definitions(formula).has(*_ROUGH)
+        if self.table.exact or rough or len(used) < 2 or any(type(s) is not Mean or self.is_frequency(s) for s in used):
             return bounds
         trusted = np.isfinite(bounds.low[CONFIDENCE] - bounds.high[CONFIDENCE]) & (self.table.draws >= 100)
         low, high = bounds.low.copy(), bounds.high.copy()
@@ -215,12 +236,21 @@ class Estimator:
         return Bracket(low, high)
 
 
-def _extreme(node: Extremum, bounds: Bracket, grid: Grid, axis: str | None) -> Bracket:
+def _variance(sample: Bracket, summary: Callable[[Array], Array]) -> Bracket:
+    """A standard deviation is a norm, so bracketed draws move it by no more than the size of their brackets."""
+    rows = summary(sample.centre)
+    if sample.is_exact:
+        return Bracket.exactly(rows)
+    room = np.sqrt(((sample.high - sample.low) ** 2).sum(axis=0) / max(len(sample.low) - 1, 1))
+    return Bracket(np.maximum(np.sqrt(rows) - room, 0) ** 2, (np.sqrt(rows) + room) ** 2)
+
+
+def _extreme(node: Extremum, bounds: Bracket, grid: Grid, axis: str) -> Bracket:
     """The extreme along an axis, repeated at each of its points."""
 
     def spread(end: Array) -> Array:
         result = np.empty(end.shape)
-        for rows in grid.across([axis or ""]):
+        for rows in grid.across([axis]):
             result[:, rows] = (np.max if isinstance(node, Sup) else np.min)(end[:, rows], axis=1, keepdims=True)
         return result
 

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 Point: TypeAlias = SimpleNamespace
 Indices: TypeAlias = NDArray[np.intp]
 
+FEWEST_POINTS = 5  # along a trend
+CHOICE = ".choice"  # ends the axis of a swept key whose options are formulas in other sweeps
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -48,13 +51,18 @@ class Grid:
         return any(len(np.unique(self.values[name][rows])) > 1 for rows in groups)
 
     def driver(self, name: str) -> str | None:
-        """The axis along which a column changes most often, or None if it is constant."""
+        """The axis along which to follow a column: its own if that is long enough, or else the one along which it
+        changes most often. None if it is constant."""
         if name not in self.values or len(np.unique(self.values[name])) < 2:
             return None
         if name in self.axes:
             return name
-        column = self.values[name]
-        return max(self.axes, key=lambda axis: max(len(np.unique(column[rows])) for rows in self.across([axis])))
+        levels = {a: max(len(np.unique(self.values[name][rows])) for rows in self.across([a])) for a in self.axes}
+        return name + CHOICE if levels.get(name + CHOICE, 0) >= FEWEST_POINTS else max(levels, key=levels.__getitem__)
+
+    def sweep(self, name: str) -> str:
+        """The axis that a sup or inf over a column runs along, or "" if there is none."""
+        return name + CHOICE if name + CHOICE in self.axes else self.driver(name) or ""
 
 
 def grid(**settings: Any) -> Grid:

@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 import sympy as sp
+from scipy import special
 
 from checks.bracket import Bracket
 from theory.evaluation import operation
@@ -14,6 +15,9 @@ _RISING = (
     *(sp.erf, sp.tanh, sp.sinh, sp.atan, sp.asin, sp.erfinv),
 )
 _FALLING = (sp.erfc, sp.acos, sp.Not)
+_STEEP = (sp.exp, sp.Pow, sp.sinh, sp.cosh, sp.erfc, sp.gamma, sp.factorial, sp.binomial)
+_HUGE = 1e150  # below whatever overflows, with room left for sums and squares
+_GAMMA_LEAST = 1.4616321449683623  # where Γ has its minimum on the positive numbers
 
 
 def enclose(node: sp.Basic, leaf: Callable[[sp.Basic], Bracket | None]) -> Bracket:
@@ -23,6 +27,8 @@ def enclose(node: sp.Basic, leaf: Callable[[sp.Basic], Bracket | None]) -> Brack
     operands = [enclose(argument, leaf) for argument in node.args]
     with np.errstate(all="ignore"):
         result = _apply(node.func, operands)
+        if node.func in _STEEP:
+            result = _within_range(result, operands)
     if isinstance(node, sp.Expr):
         return result
     unknown = reduce(np.logical_or, (np.isnan(end) for operand in operands for end in (operand.low, operand.high)))
@@ -52,11 +58,37 @@ def _apply(function: type, operands: list[Bracket]) -> Bracket:
         case sp.sin | sp.cos, [value]:  # no slope exceeds 1
             middle, reach = numeric((value.low + value.high) / 2), (value.high - value.low) / 2
             return Bracket(np.maximum(middle - reach, -1), np.minimum(middle + reach, 1))
+        case sp.tan, [value]:
+            low, high = np.tan(value.low), np.tan(value.high)
+            pole = (value.high - value.low >= np.pi) | (low > high)
+            return Bracket(np.where(pole, -np.inf, low), np.where(pole, np.inf, high))
+        case sp.gamma | sp.factorial, [value]:
+            return _log_gamma(value.map(lambda end: end + (function is sp.factorial))).map(np.exp)
+        case sp.binomial, [n, k]:
+            top, left, right = (_log_gamma(x.map(lambda end: end + 1)) for x in (n, k, n - k))
+            return (top - left - right).map(np.exp)
         case sp.Lt | sp.Le, [a, b]:
             return Bracket(numeric(a.high, b.low), numeric(a.low, b.high))
         case sp.Gt | sp.Ge, [a, b]:
             return Bracket(numeric(a.low, b.high), numeric(a.high, b.low))
     return Bracket(np.float64(-np.inf), np.float64(np.inf))
+
+
+def _within_range(result: Bracket, operands: list[Bracket]) -> Bracket:
+    """An overflow shows only that a value is huge, and an underflow that it is tiny."""
+    over, under = result.low == np.inf, result.high == 0
+    if not (over | under | (result.high == -np.inf)).any():
+        return result
+    ordinary = reduce(np.logical_and, (np.isfinite(o.low) & (o.low != 0) & (o.high != 0) for o in operands))
+    high = np.where(ordinary & (result.high == -np.inf), -_HUGE, result.high)
+    return Bracket(np.where(ordinary & over, _HUGE, result.low), np.where(ordinary & under, np.finfo(float).tiny, high))
+
+
+def _log_gamma(value: Bracket) -> Bracket:
+    """It is convex on the positive numbers. An interval that reaches a pole has no bounds."""
+    least = special.gammaln(np.clip(_GAMMA_LEAST, value.low, value.high))
+    most = np.maximum(special.gammaln(value.low), special.gammaln(value.high))
+    return Bracket(least, most).map(lambda end: np.where(value.low >= 0, end, np.nan))
 
 
 def _product(a: Bracket, b: Bracket) -> Bracket:

@@ -34,7 +34,8 @@ def mean(x: Array, tail: float, stream: int) -> Array:
     k = len(x)
     centre = x.mean(axis=0)
     deviation = x - centre
-    spread = np.sqrt((deviation**2).sum(axis=0) / max(k - 1, 1))
+    unit = np.maximum(abs(deviation).max(axis=0), np.finfo(float).tiny)  # so that no square under- or overflows
+    spread = unit * np.sqrt(((deviation / unit) ** 2).sum(axis=0) / max(k - 1, 1))
     t = -special.stdtrit(max(k - 1, 1), tail)
     reach = t * spread / np.sqrt(k)
     skew = np.nan_to_num(((deviation / spread) ** 3).mean(axis=0)) * t / (2 * np.sqrt(k))
@@ -67,15 +68,23 @@ def quantile(x: Array, level: Array, tail: float, stream: int) -> Array:
     return np.take_along_axis(ordered, np.vstack([*ranks, shifted]).astype(int), axis=0)
 
 
-def tail_weight(x: Array) -> Array:
+def tail_weight(x: Array, *, wary: bool = False) -> Array:
     """How far the largest deviation reaches, in units of √k times the mean size, if the tail looks like a power law
     of infinite variance; else 0. Such a tail reaches about 1 or more. It is infinite if one draw has a third of the
-    total."""
+    total.
+
+    The samples that mislead most are those that happen not to reach far. So if `wary`, a tail is at least suspect once
+    Hill's estimator puts its index near 1, unless it is cut off or negligible beside the mean.
+    """
     size, deviation = abs(x).mean(axis=0), np.sort(abs(x - np.median(x, axis=0)), axis=0)
-    count = int(min(len(x) / 5, 3 * np.sqrt(len(x))))
-    powerlike = _pareto_shape(deviation[-count:] - deviation[-count - 1]) > 0.5 if count >= 8 else False
-    reach = np.where(powerlike, deviation[-1] / (np.sqrt(len(x)) * size), 0)
-    return np.where(3 * deviation[-1] > len(x) * size, np.inf, reach)
+    count, reach = int(min(len(x) / 5, 3 * np.sqrt(len(x)))), deviation[-1] / (np.sqrt(len(x)) * size)
+    weight = np.zeros(x.shape[1])
+    if count >= 8:
+        largest, threshold = deviation[-count:], deviation[-count - 1]
+        shape, hill = _pareto_shape(largest - threshold), np.log(largest / threshold).mean(axis=0)
+        suspect = wary & (hill > 0.9) & (threshold > 0) & (shape > 0) & (reach > 0.05)
+        weight = np.maximum(np.where(shape > 0.5, reach, 0), SUSPECT * suspect)
+    return np.where(3 * deviation[-1] > len(x) * size, np.inf, weight)
 
 
 def _pareto_shape(excess: Array) -> Array:

@@ -10,10 +10,10 @@ import sympy as sp
 from scipy import special
 
 from checks.estimator import POINT
-from checks.grid import number
+from checks.grid import FEWEST_POINTS, number
 from checks.judge import Judge
 from checks.results import Curve, Finding, Fit, Plot, Span, Verdict, span
-from checks.rules.growth import FEWEST_POINTS, error
+from checks.rules.growth import error
 from checks.rules.sides import Sides, numbers
 from checks.rules.trend import Line, Trend
 from numerics.problem import Array
@@ -37,15 +37,23 @@ def findings(judge: Judge, measures: Sequence[str], trends: Sequence[Toward]) ->
     return found
 
 
+def _subject(sides: Sides) -> str:
+    """What the numbers describe: the measure, or the one bound that is known of it."""
+    value = sides.estimate(sides.lhs)[POINT]
+    if np.isposinf(value.high[np.isfinite(value.low)]).any():
+        return f"a lower bound on {sides.lhs}"
+    return f"an upper bound on {sides.lhs}" if np.isneginf(value.low[np.isfinite(value.high)]).any() else str(sides.lhs)
+
+
 def _picture(sides: Sides) -> Finding:
     grid, values = sides.grid, sides.estimate(sides.lhs)[POINT].centre
     known = values[np.isfinite(values)]
-    extent = (
-        f"runs from {number(known.min())} to {number(known.max())} over {len(values)} points"
-        if len(known)
-        else "is unknown"
+    extent = f"runs from {number(known.min())} to {number(known.max())}" if len(known) else "is unknown"
+    reason = (
+        f"{sides.lhs} is {sides.quote(sides.lhs, 0)}."
+        if len(values) == 1
+        else f"Over {len(values)} points, {_subject(sides)} {extent}."
     )
-    reason = f"{sides.lhs} is {sides.quote(sides.lhs, 0)}." if len(values) == 1 else f"{sides.lhs} {extent}."
     swept = [axis for axis in grid.axes if grid.driver(axis)]
     if len(swept) != 2 or any(grid.values[axis].dtype.kind not in "iuf" for axis in swept):
         return Finding(Verdict.MEASURED, reason, plot=sides.plot(label=r"\mathrm{state\ evolution}"))
@@ -81,7 +89,7 @@ def _law(trend: Trend) -> Finding:
         aside = f"the data cannot tell it from {', '.join(first.compatible[:6])}"
     else:
         aside = "no simpler law fits"
-    reason = f"For {x} from {ends}{lines[0].label}, {sides.lhs} goes like {law}; {aside}."
+    reason = f"For {x} from {ends}{lines[0].label}, {_subject(sides)} goes like {law}; {aside}."
     plot = sides.plot(trend.name, fitted, r"\mathrm{fitted\ law}")
     return Finding(Verdict.MEASURED, reason, plot=plot, exponent=trend.exponent(), fits=fits)
 

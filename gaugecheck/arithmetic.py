@@ -11,7 +11,28 @@ from numpy.typing import ArrayLike, NDArray
 from gaugecheck.errors import InputError, unknown
 from gaugecheck.syntax import Algebra, interpret
 
-_FUNCTIONS = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh", "floor", "ceil")
+_FUNCTIONS = ("sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tanh")
+
+
+def _tied(a: Any, b: Any) -> Any:
+    """Equal but for the last bits, as 0.29·100 and 29 are. A step must not fall between the two."""
+    return np.isclose(a, b, rtol=1e-15, atol=0)
+
+
+def below(a: Any, b: Any) -> Any:
+    return (a < b) & ~_tied(a, b)
+
+
+def at_most(a: Any, b: Any) -> Any:
+    return (a <= b) | _tied(a, b)
+
+
+def floor(x: Any) -> Any:
+    return np.where(_tied(x, np.rint(x)), np.rint(x), np.floor(x))
+
+
+def ceil(x: Any) -> Any:
+    return 0 - floor(-x)
 
 
 def _unary(function: np.ufunc) -> Callable[[Any], Any]:
@@ -21,8 +42,8 @@ def _unary(function: np.ufunc) -> Callable[[Any], Any]:
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "^": operator.pow,
-    "neg": operator.neg, "abs": abs,
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "neg": operator.neg, "abs": abs, "floor": floor, "ceil": ceil,
+    "<": below, "<=": at_most, ">": lambda a, b: below(b, a), ">=": lambda a, b: at_most(b, a),
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
     "ln": _unary(np.log),

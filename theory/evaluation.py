@@ -9,6 +9,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
+from gaugecheck.arithmetic import at_most, below, ceil, floor
 from gaugecheck.errors import InputError
 from theory.symbols import Abbreviation, Is, Root, inputs
 
@@ -36,12 +37,12 @@ def operation(function: type) -> Callable[..., Any]:
         sp.Add: _folded(operator.add), sp.Mul: _folded(operator.mul), sp.Pow: np.power,
         sp.Max: _folded(np.maximum), sp.Min: _folded(np.minimum), sp.Abs: np.abs, sp.sign: np.sign,
         sp.Heaviside: np.heaviside,
-        sp.exp: np.exp, sp.log: np.log, sp.floor: np.floor, sp.ceiling: np.ceil,
+        sp.exp: np.exp, sp.log: np.log, sp.floor: floor, sp.ceiling: ceil,
         sp.sin: np.sin, sp.cos: np.cos, sp.tan: np.tan, sp.asin: np.arcsin, sp.acos: np.arccos, sp.atan: np.arctan,
         sp.sinh: np.sinh, sp.cosh: np.cosh, sp.tanh: np.tanh, sp.cot: lambda x: 1 / np.tan(x),
         sp.erf: special.erf, sp.erfc: special.erfc, sp.erfinv: special.erfinv, sp.binomial: special.binom,
         sp.gamma: special.gamma, sp.loggamma: special.gammaln, sp.factorial: lambda n: special.gamma(n + 1),
-        sp.Lt: operator.lt, sp.Le: operator.le, sp.Gt: operator.gt, sp.Ge: operator.ge,
+        sp.Lt: below, sp.Le: at_most, sp.Gt: lambda a, b: below(b, a), sp.Ge: lambda a, b: at_most(b, a),
         sp.Eq: _same, sp.Ne: lambda a, b: ~_same(a, b),
         sp.And: _folded(np.logical_and), sp.Or: _folded(np.logical_or), sp.Not: np.logical_not,
     }  # fmt: skip

@@ -103,6 +103,8 @@ def _parse(text: str) -> sp.Basic:
         kind = _condition if name in ("and", "or", "prob") else _number
         return lambda *operands: _in_range(operation(*(kind(operand, text) for operand in operands)), text)
 
+    if {"prob", "oo"} <= set(re.findall(r"\w+", plain(text))):  # sympy would settle R < oo without the draws
+        raise InputError(f"{text!r} compares draws with oo; compare them with a large number")
     operations = {name: guarded(name, operation) for name, operation in _OPERATIONS.items()}
     return interpret(text, Algebra(sp.Rational, lambda name: CONSTANTS.get(name) or symbol(name), operations))
 

@@ -13,7 +13,7 @@ import sympy as sp
 from checks.conjecture import cases, data, plans, simulation, statements, values
 from checks.conjecture.schema import MODEL_KEYS, NAMES, NUMBERS, Conjecture, validated
 from checks.conjecture.statements import Statements
-from checks.conjecture.values import DERIVED, Context, Scope
+from checks.conjecture.values import DERIVED, WHOLE, Context, Scope
 from checks.experiment import Scale
 from checks.grid import Grid
 from checks.inquiry import Inquiry
@@ -46,8 +46,9 @@ def load(path: Path, scale: Scale, target: str) -> Inquiry:
 def build(table: Mapping[str, Any], scale: Scale, folder: Path | None = None) -> Inquiry:
     conjecture = validated(Conjecture, table)
     said = statements.parse(conjecture)
-    context = Context(folder or Path.cwd(), set(said.names), set())
-    keys = _keys(conjecture, said)
+    whole = [name for name in WHOLE if name not in conjecture.let and conjecture.data is None]
+    context = Context(folder or Path.cwd(), set(said.names), set(), whole)
+    keys = _keys(conjecture, said, context.folder)
     claim = Claim(
         conjecture.id or "conjecture", conjecture.title, None, said.claim, (), said.controls, (), conjecture.tolerance
     )
@@ -67,7 +68,7 @@ def build(table: Mapping[str, Any], scale: Scale, folder: Path | None = None) ->
     return inquiry
 
 
-def _keys(conjecture: Conjecture, said: Statements) -> Keys:
+def _keys(conjecture: Conjecture, said: Statements, folder: Path) -> Keys:
     """The options of every key, with the model's defaults wherever there is a model to speak of."""
     model = conjecture.model
     taken = {*MODEL_KEYS, *DERIVED, *CONSTANTS, *said.unknown, "tuned", "best", "engine", "draw"}
@@ -82,6 +83,8 @@ def _keys(conjecture: Conjecture, said: Statements) -> Keys:
             taken.add(name)
     defaults = bool(conjecture.measure or said.names & set(DERIVED))
     given = {key: getattr(model, key) for key in MODEL_KEYS if model.has(key) or (defaults and key not in ("N", "m"))}
+    if defaults and not (model.has("N") and model.has("m")):
+        given = values.sizes_of(model.matrix, model.signal, folder) | given
     if model.matrix == "identity" and not model.has("m"):
         given["m"] = "N"
     owners = [model, *conjecture.measure.values()]
@@ -144,7 +147,10 @@ def _refuse_vague(conjecture: Conjecture, said: Statements, keys: Keys) -> None:
         if entry.parameter == "best" and f"{name}.parameter" in said.names:
             raise InputError(f"claim: {name}.parameter is a noisy choice among a few candidates, and has no interval")
     signals = [signal for signal in keys.get("signal", []) if isinstance(signal, str)]
-    if "tau_star" in said.names and any(map(hooks.is_hook, signals)):
+    stated = set(said.names)
+    for _ in keys:  # and what those names are defined by
+        stated = stated.union(*(inputs(o) for name in stated for o in keys.get(name, []) if isinstance(o, sp.Expr)))
+    if "tau_star" in stated and any(map(hooks.is_hook, signals)):
         raise InputError("claim: tau_star may differ between draws of this signal; measure it with a python function")
     formulas = [option for options in keys.values() for option in options if isinstance(option, sp.Expr)]
     formulas += [
@@ -167,7 +173,7 @@ def _from_data(inquiry: Inquiry, conjecture: Conjecture, said: Statements, keys:
             raise InputError(f"{clash} is both a column and a name in [let]")
         by = conjecture.by if conjecture.has("by") else data.coordinates(columns, [t.symbol.name for t in said.trends])
         if not conjecture.has("by"):
-            data.refuse_pooling(columns, by, {name for s in said.typed for name in inputs(relation_of(s).rhs)})
+            data.refuse_pooling(columns, by, [relation_of(statement) for statement in said.typed])
         table = data.table(columns, by, settings, said.names)
     points = [
         {n: v if isinstance(v, str) else sp.Rational(str(v)) for n, v in table.grid.point(row).items()}
@@ -199,5 +205,18 @@ def _symbolic(inquiry: Inquiry, said: Statements, keys: Keys, context: Context) 
     context.used.update(*map(inputs, formulas))
     if keys and (stray := said.names.union(*map(inputs, formulas)) - set(keys) - {t.symbol.name for t in said.trends}):
         raise unknown("name", min(stray), keys)
+    if not keys:
+        _refuse_misread(said)
     given = [] if said.where is None else list(sp.And.make_args(said.where))
     return replace(inquiry, claim=replace(inquiry.claim, given=given), cases=exact)
+
+
+def _refuse_misread(said: Statements) -> None:
+    """Where every name is a free symbol, a slip would be proved or refuted as another claim."""
+    bounded = frozenset() if said.where is None else inputs(said.where)
+    for name in sorted(said.names - bounded - {toward.symbol.name for toward in said.trends}):
+        if meant := "exp(1)" if name == "e" else "oo" if name.lower() in ("inf", "infty", "infinity") else None:
+            raise InputError(f'claim: for {name} write {meant}; or, if it is any positive number, where = "{name} > 0"')
+    written = set(re.findall(r"\w+", plain(" ".join(said.typed.values()))))
+    if absent := next((toward.symbol for toward in said.trends if toward.symbol.name not in written), None):
+        raise InputError(f"as: {absent} does not appear in the claim")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from checks.conjecture.statements import Statements
-from checks.conjecture.values import DERIVED, WHOLE, Scope
+from checks.conjecture.values import DERIVED, Scope
 from gaugecheck.errors import InputError
 from theory.formula import substitute, symbol
 from theory.statistic import Statistic
@@ -33,7 +33,7 @@ def exact(said: Statements, scopes: Sequence[Scope]) -> tuple[sp.Dict, ...]:
         if not written.is_number:
             return written
         rounded = scope[name]  # which also refuses a formula that is undefined here
-        return sp.Integer(rounded) if name in WHOLE else written
+        return sp.Integer(rounded) if name in scope.context.whole else written
 
     found = [{symbol(name): value(name, scope) for name in needed} for scope in scopes]
     inexact = {name for case in found for name, written in case.items() if inputs(written) & set(DERIVED)}

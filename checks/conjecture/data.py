@@ -13,6 +13,8 @@ from checks.grid import Grid, describe
 from checks.table import Cell, Table
 from gaugecheck.errors import InputError, unknown
 from theory.formula import CONSTANTS
+from theory.statement import Relation
+from theory.symbols import inputs
 
 Columns = dict[str, NDArray[Any]]
 
@@ -22,15 +24,20 @@ def coordinates(columns: Columns, trending: Sequence[str]) -> list[str]:
     return list(trending) or [key for key in MODEL_KEYS if key in columns and len(np.unique(columns[key])) > 1]
 
 
-def refuse_pooling(columns: Columns, by: Sequence[str], bounds: Collection[str]) -> None:
-    """Where `by` was left out, rows must not be pooled over what looks like another coordinate: words, a column of a
-    few values among the claim's `bounds`, or whatever makes the numbers in `draw` repeat."""
+def refuse_pooling(columns: Columns, by: Sequence[str], relations: Sequence[Relation]) -> None:
+    """Where `by` was left out, rows must not be pooled over what looks like another coordinate: words, a bound that
+    takes few values, a column whose values all have as many rows, or whatever makes the numbers in `draw` repeat."""
+    bounds = {name for relation in relations for name in inputs(relation.rhs)}
+    outcomes = {
+        name for relation in relations if len(names := inputs(relation.lhs) & set(columns)) == 1 for name in names
+    }
     codes = _codes(columns, by)
     points = codes.max() + 1
     for name, values in columns.items():
-        split = _codes(columns, [*by, name]).max() + 1
-        coarse = name in bounds and split <= len(codes) / 10
-        if (name == "draw" and split < len(codes)) or (split > points and (values.dtype.kind != "f" or coarse)):
+        rows = np.bincount(_codes(columns, [*by, name]))
+        designed = name in bounds or (name not in outcomes and not np.ptp(rows))
+        coarse = designed and len(rows) <= len(codes) / 10
+        if (name == "draw" and len(rows) < len(codes)) or (len(rows) > points and (values.dtype.kind != "f" or coarse)):
             cause = "repeats, so there is another coordinate" if name == "draw" else "looks like a coordinate"
             raise InputError(
                 f"column {name} {cause}; list them all in `by`, or write by = {json.dumps(by)} to pool rows"

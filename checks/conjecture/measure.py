@@ -87,11 +87,13 @@ def measure(at: Point, sample: Sample) -> Measured:
     return dict(_by_candidate(columns))
 
 
-def _by_candidate(columns: dict[str, list[Bracket]]) -> Iterator[tuple[str, Bracket]]:
+def _by_candidate(columns: dict[str, list[Bracket]]) -> Iterator[tuple[str, Any]]:
+    """An exact value goes as a plain array, which stays one of truth values if it is."""
     for name, points in columns.items():
         table = join(points, np.array)
         count = table.low.shape[1]
-        yield from ((f"{name}{CANDIDATE}{index}" if count > 1 else name, table[:, index]) for index in range(count))
+        for index in range(count):
+            yield f"{name}{CANDIDATE}{index}" if count > 1 else name, (table.low if table.is_exact else table)[:, index]
 
 
 def _solve(plans: list[Plan], sample: Sample) -> Iterator[tuple[int, tuple[Fits, Array]]]:

@@ -13,7 +13,7 @@ from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import Scope, names_a_file
 from checks.experiment import Experiment, Scale
 from checks.fingerprint import UserFiles
-from checks.grid import Grid, describe
+from checks.grid import CHOICE, Grid, describe
 from gaugecheck.errors import InputError, blaming
 from theory import text
 
@@ -33,7 +33,7 @@ def grid_of(
         choices = [scope.chosen[name] for scope in scopes]
         outcomes = {(id(choice), row[name]) for choice, row in zip(choices, rows, strict=True)}
         if len(outcomes) > len(set(map(id, choices))):
-            name = f"{name}.choice"
+            name = name + CHOICE
             for choice, row in zip(choices, rows, strict=True):
                 row[name] = text(choice) if isinstance(choice, sp.Expr) else str(choice)
         axes.append(name)
@@ -87,12 +87,13 @@ def experiment(
     draws = _draws(conjecture, seconds, len(points) * len(measures), scale)
     live = any(callable(p.python) or (p.model and not isinstance(p.model.gauge, str)) for at in points for p in at)
     fixed = any(p.model and p.model.fixed_matrix for at in points for p in at)
+    given = {p.model.matrix_law.name in ("file", "identity") for at in points for p in at if p.model} == {True}
     sentences = [_sentence(name, entry) for name, entry in measures.items()]
     return Experiment(
         "simulation",
         measure,
         Grid(values, grid.axes),
-        " ".join([*sentences, _MATRICES[fixed] if points[0][0].model else ""]),
+        " ".join([*sentences, _MATRICES[fixed or given] if points[0][0].model else ""]),
         paired=() if fixed else grid.axes,  # a fixed matrix is worth keeping, so each size then has its own tasks
         vector=vector,
         draws=draws,

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from checks.conjecture.schema import Conjecture
-from checks.grid import Grid, describe
+from checks.grid import CHOICE, Grid, describe
 from checks.rules.exponents import allowed, base_of
 from gaugecheck.errors import InputError, blaming, unknown
 from theory import evaluate, text
@@ -63,7 +63,10 @@ class Statements:
                 for name in sorted(inputs(statement) - self.unknown - set(grid.values) - set(measured)):
                     raise unknown("name", name, [*measured, *grid.values, *defined])
                 for extremum in statement.atoms(Extremum):
-                    _swept(extremum.args[1].name, grid)
+                    _swept(name := extremum.args[1].name, grid)
+                    moving = [axis for axis in grid.axes if grid.varies(name, grid.across([axis]))]
+                    if len(moving) > 1 and grid.sweep(name).removesuffix(CHOICE) != name:
+                        raise InputError(f"{name} moves with {' and '.join(moving)}; name one in {text(extremum)}")
                 for side in relation_of(statement).args[:2]:
                     _defined(side, grid, {*measured, *self.unknown})
 

@@ -1,7 +1,7 @@
 """The values of [model] and [let]: each key's options, and what the symbols come to at one point."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -79,6 +79,18 @@ def located(reference: str, folder: Path) -> tuple[str, Path]:
     return f"{path}:{name}" if file and name else str(path), path
 
 
+def sizes_of(matrix: Any, signal: Any, folder: Path) -> dict[str, int]:
+    """The N and m that array files imply, if every option of the matrix, or else of the signal, is one of a size."""
+    for key, given, read in (("matrix", matrix, arrays.read_matrix), ("signal", signal, arrays.read_vector)):
+        with blaming(f"model.{key}"):
+            listed = options(given, numeric=False)
+            if all(isinstance(spec, str) and arrays.is_array_file(spec) for spec in listed):
+                shape, *others = {read(located(spec, folder)[0]).shape for spec in listed}
+                if not others:
+                    return dict(zip(("N", "m"), reversed(shape), strict=False))
+    return {}
+
+
 def names_a_file(value: Any) -> bool:
     return isinstance(value, str) and (hooks.is_hook(value) or arrays.is_array_file(value))
 
@@ -90,6 +102,8 @@ class Context:
     folder: Path
     used: set[str]
     files: set[Path]
+    whole: Collection[str] = WHOLE
+    """The names that are rounded, which only the model's are."""
 
 
 class _Circular(InputError):
@@ -175,7 +189,8 @@ class Scope(Mapping[str, Any]):
                 value = self.number(choice)
             return (
                 round(value)
-                if name in WHOLE or (choice.is_Integer and name not in ("eta", "amplitude") and abs(value) < 2**53)
+                if name in self.context.whole
+                or (choice.is_Integer and name not in ("eta", "amplitude") and abs(value) < 2**53)
                 else value
             )
         if name in NAMES and isinstance(choice, str):

@@ -15,7 +15,6 @@ from theory import text
 from theory.printing import one_line
 from theory.statement import AtLeast, AtMost, Comparison, Equal
 
-_OTHER_SIDE = 'it is bounded from one side only, as LS with many minimisers is unless ties = "least"'
 SCATTERED = 300  # draws shown in a plot
 
 
@@ -38,12 +37,12 @@ def _signs(comparison: Comparison) -> tuple[int, ...]:
 
 
 def compare(comparison: Comparison, estimator: Estimator, tolerance: float) -> Finding:
-    """A bound is refuted by any sure violation; an equality, or a mean of all but constant draws, only by one beyond
-    the tolerance."""
+    """A bound is refuted by any sure violation; an equality only by one beyond the tolerance. So is a bound on a mean
+    of all but constant draws, which a smaller violation leaves undecided."""
     sides, signs = Sides(estimator, comparison.lhs, comparison.rhs), _signs(comparison)
     inside, outside = band(sides, max(tolerance, estimator.rounding), signs)
-    if not isinstance(comparison, Equal) and not estimator.steady & set(estimator.used(comparison)):
-        outside = band(sides, estimator.rounding, signs)[1]
+    violated = outside if isinstance(comparison, Equal) else band(sides, estimator.rounding, signs)[1]
+    outside = np.where(sides.steady, outside, violated)
     left, right = sides.estimate(sides.lhs), sides.estimate(sides.rhs)
     strain = _strain(left[POINT].centre, right[POINT].centre, signs)
 
@@ -59,19 +58,35 @@ def compare(comparison: Comparison, estimator: Estimator, tolerance: float) -> F
         margin = f" by more than {within}" if isinstance(comparison, Equal) else ""
         reason = f"It fails{margin} at {outside.sum()} of {points} points: {worst(outside)}."
         finding = Finding(Verdict.REFUTED, reason)
+    elif violated.any():
+        finding = sides.undecided(
+            f"It fails by less than {within}, on draws so alike that rare others could restore the mean: "
+            f"{worst(violated)}; if the value is not random, use always(…)."
+        )
     elif inside.all():
         reason = f"It holds within {within}{everywhere}; the hardest case is that {worst(inside)}."
         resolution = _resolution(sides, signs, tolerance * isinstance(comparison, Equal))
         finding = Finding(Verdict.SUPPORTED, reason, resolution=resolution)
     else:
-        open_ended = not np.isfinite([left.low[POINT], left.high[POINT]])[:, ~inside].all()
-        remedy = _OTHER_SIDE if open_ended else "more draws would decide it"
-        if not right[POINT].centre[~inside].any():
-            remedy = "a relative tolerance of zero is zero, so bound the difference by a number instead"
+        remedy = _remedy(sides, ~inside)
         finding = sides.undecided(
             f"The interval is neither inside nor outside the {within} band: {worst(~inside)}; {remedy}."
         )
     return replace(finding, plot=sides.plot())
+
+
+def _remedy(sides: Sides, undecided: Mask) -> str:
+    left, right = (sides.estimate(side)[POINT, undecided] for side in (sides.lhs, sides.rhs))
+    ends = [left.low, left.high, right.low, right.high]
+    if sides.rhs.is_infinite:
+        return "no sample shows a mean to be infinite, so claim a limit instead"
+    if np.isnan(ends).any():
+        return "a function in it is undefined there"
+    if not right.centre.any():
+        return "a relative tolerance of zero is zero, so bound the difference by a number instead"
+    if not np.isfinite(ends).all():
+        return 'it is bounded from one side only, as an overflow is, or LS with many minimisers unless ties = "least"'
+    return "the values are not known closely enough" if sides.estimator.table.exact else "more draws would decide it"
 
 
 def _strain(left: Array, right: Array, signs: tuple[int, ...]) -> Array:
@@ -101,8 +116,7 @@ def always(comparison: Comparison, estimator: Estimator) -> Finding:
     row, draw = table.cases()
     slack = np.concatenate([estimator.slack(comparison.args, cell) for cell in table.cells], axis=None)
     with np.errstate(invalid="ignore"):
-        gaps = {1: Bracket(left.low - right.high, left.high - right.low)}
-    gaps[-1] = Bracket(-gaps[1].high, -gaps[1].low)
+        gaps = {1: left - right, -1: right - left}
     broken = np.any([gaps[sign].low > slack for sign in signs], axis=0)
     holds = np.all([gaps[sign].high <= slack for sign in signs], axis=0)
     strain = _strain(left.centre, right.centre, signs)
@@ -119,13 +133,13 @@ def always(comparison: Comparison, estimator: Estimator) -> Finding:
         reason = f"It fails in {broken.sum()} of {len(row)} cases: on draw {draw[index]}, {case}."
         return Finding(Verdict.REFUTED, reason, plot=plot, counterexample=evidence)
     if not holds.all():
-        reason = f"In {(~holds).sum()} of {len(row)} cases the values are not certified closely enough to tell: {case}."
+        missing = np.isnan(left.centre[index]) or np.isnan(right.centre[index])
+        cause = "undefined, infeasible, or not certified" if missing else "not certified closely enough to tell"
+        reason = f"In {(~holds).sum()} of {len(row)} cases the values are {cause}: {case}."
         return Finding(Verdict.INCONCLUSIVE, reason, plot=plot, lasting=True)
-    draws = int(table.draws.min())
+    noticed = 100 * (1 - 0.05 ** (1 / int(table.draws.min())))
     rarity = (
-        ""
-        if table.exact
-        else f"A violation in more than {number(300 / draws, 2)}% of draws would be seen 95 times in 100."
+        "" if table.exact else f"A violation in more than {number(noticed, 2)}% of draws would be seen 95 times in 100."
     )
     reason = f"It holds in all {len(row)} cases; the hardest is that {case}."
     return Finding(Verdict.SUPPORTED, reason, plot=plot, resolution=rarity)

@@ -6,9 +6,9 @@ import numpy as np
 import sympy as sp
 
 from checks.estimator import POINT
-from checks.grid import number
+from checks.grid import FEWEST_POINTS, number
 from checks.results import Finding, Verdict, span, weakest
-from checks.rules.growth import FEWEST_POINTS, lower, upper
+from checks.rules.growth import Sweep, lower, upper
 from checks.rules.orders import bounded, ratios
 from checks.rules.sides import Sides
 from checks.rules.trend import Line, Trend
@@ -58,7 +58,6 @@ def for_some(statement: ForSome, given: Trend) -> Finding:
         )
         return Finding(Verdict.INCONCLUSIVE, reason, lasting=True)
     rising = bases[0].known.power[0] > 0
-    powerlike = bases[0].known.grows_as_a_power() or (-bases[0].known).grows_as_a_power()
     findings: list[Finding] = []
     compatible = np.ones(len(SCANNED), dtype=bool)
     for index, ratio in enumerate(ratios(type(order), start.sides)):
@@ -67,9 +66,7 @@ def for_some(statement: ForSome, given: Trend) -> Finding:
         easiest = at(end if end.is_finite else sp.Integer(SCANNED[0 if end < 0 else -1]))
         ratio_there = ratios(type(order), easiest.sides)[index]
         finding = (
-            _margin(1 / ratio_there, easiest, powerlike)
-            if excluded and end.is_finite
-            else bounded(ratio_there, easiest)
+            _margin(1 / ratio_there, easiest, bases) if excluded and end.is_finite else bounded(ratio_there, easiest)
         )
         if end.is_infinite and finding.verdict == Verdict.REFUTED:
             finding = replace(finding, verdict=Verdict.INCONCLUSIVE)
@@ -94,15 +91,27 @@ def for_some(statement: ForSome, given: Trend) -> Finding:
     )
 
 
-def _margin(quantity: sp.Expr, trend: Trend, powerlike: bool) -> Finding:
-    if not powerlike:
+def _margin(quantity: sp.Expr, trend: Trend, bases: list[Line]) -> Finding:
+    """Whether the quantity grows as some power of the base. Unless the base is itself a power of the trend's symbol,
+    growth is not enough: N outgrows no power of exp(N), nor log N one of N^0.1. It must keep pace."""
+    paces = {base.label: base.known if base.known.power[0] > 0 else -base.known for base in bases}
+    first = paces[bases[0].label]
+
+    def keeps_pace(line: Line) -> bool:
+        return line.low.keeps_pace(paces[line.label])
+
+    if not first.grows_as_a_power():
         return trend.decide(
-            quantity, ("grows", "falls"), lambda line: line.low.grows(), lambda line: (-line).low.grows()
+            quantity,
+            ("grows", "falls"),
+            lambda line: line.low.grows() and keeps_pace(line),
+            lambda line: (-line).low.grows(),
         )
+    plain = first.variable.keeps_pace(first)
     return trend.decide(
         quantity,
         ("grows like a power", "grows no faster than a logarithm"),
-        lambda line: line.low.grows_as_a_power(),
+        lambda line: line.low.grows_as_a_power() and (plain or keeps_pace(line)),
         lambda line: line.high.at_most_logarithmic(),
     )
 
@@ -124,14 +133,29 @@ def _fitted(start: Trend, bases: list[Line]) -> float:
 def _one_exponent(start: Trend, bases: list[Line], finding: Finding) -> Finding:
     """Both bounds must hold at the same exponent. It is fitted on the lower half, and must carry over to the upper."""
     lines = start.lines(start.sides.lhs / start.sides.rhs)
-    half = len(bases[0].rows) // 2 + 1
-    fitted = np.polyfit(bases[0].known.y[0, :half], lines[0].known.y[:, :half].T, 1)[0]
+    fitted = _exponent(lines[0].known, bases[0].known)
     for line, base in zip(lines, bases, strict=True):
-        rest = replace(line.known, y=line.known.y - fitted[:, None] * base.known.y[0]).log_power
-        if lower(rest, 3) < -0.25 or upper(rest, 3) > 0.25:
+        rest = _unexplained(line.known, base.known, fitted)
+        room = 0.25
+        if not line.known.short and (base.known.grows_as_a_power() or (-base.known).grows_as_a_power()):
+            # The fitted exponent absorbs much of a factor √log x, and the more the narrower the sweep is.
+            root = replace(base.known, y=0 * base.known.y).times(logs=0.5)
+            room = min(room, abs(_unexplained(root, base.known, _exponent(root, base.known))[0]))
+        if lower(rest, 3) < -room or upper(rest, 3) > room:
             reason = (
                 f"The exponent {fitted[0]:.3g}, fitted on the lower half, is not shown to hold on the upper half "
                 f"{start.describe(line)}, at a resolution of {start.resolution(line)}."
             )
             return start.sides.undecided(reason)
     return finding
+
+
+def _exponent(quantity: Sweep, base: Sweep) -> Array:
+    """The power of the base that fits the lower half."""
+    half = len(base.log_x) // 2 + 1
+    return np.polyfit(base.y[0, :half], quantity.y[:, :half].T, 1)[0]
+
+
+def _unexplained(quantity: Sweep, base: Sweep, exponent: Array) -> Array:
+    """The slope that is left on the upper half."""
+    return replace(quantity, y=quantity.y - exponent[:, None] * base.y[0]).log_power

@@ -11,8 +11,8 @@ import numpy as np
 
 from numerics.problem import Array
 
-FEWEST_POINTS = 5
 SHORT = 1000  # a sweep over a smaller factor resolves only powers
+SHORT_HALF = 10  # and so does one whose upper half is crowded into a smaller factor
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,18 @@ class Sweep:
         return Sweep(self.log_x, self.y + power * self.log_x + logs * self._u)
 
     @property
+    def variable(self) -> "Sweep":
+        """x itself."""
+        return Sweep(self.log_x, self.log_x[None])
+
+    @property
     def known(self) -> bool:
         return bool(np.isfinite(self.y).all())
 
     @property
     def short(self) -> bool:
-        return bool(np.ptp(self.log_x) < np.log(SHORT) - 1e-9)
+        spans = np.ptp(self.log_x), np.ptp(self.log_x[self._windows[1]])
+        return bool((spans < np.log([SHORT, SHORT_HALF]) - 1e-9).any())
 
     @cached_property
     def _u(self) -> Array:
@@ -88,7 +94,30 @@ class Sweep:
 
     def at_most_logarithmic(self) -> bool:
         """Below log x by the resolution, on a slope that does not rise as that of even a small power would."""
-        return not self.short and self.times(logs=-1).bounded() and upper(self._slopes[1] - self._slopes[0], 2) < 0.2
+        if self.short or (self.creeps() and self.keeps_pace(self.variable)):
+            return False
+        return self.times(logs=-1).bounded() and upper(self._slopes[1] - self._slopes[0], 2) < 0.2
+
+    def creeps(self, least: float = 0.05) -> bool:
+        """Whether it surely rises, however slowly, on a slope that is not seen to fade as it would near a limit."""
+        if not self.known:
+            return False
+        bottom, top, _, last = self._slopes
+        return lower(top, 3) > least and upper(top - 0.7 * bottom, 2) > 0 and upper(last - 0.7 * top, 2) > 0
+
+    def diverges(self) -> bool:
+        """It grows, and does not fall back by half anywhere on the upper half, as a zigzag would."""
+        return self.grows() and all(upper(step, 3) > -np.log(2) for step in np.diff(self.y[:, self._windows[1]]).T)
+
+    def levels_off(self) -> bool:
+        """Bounded by a wide margin, which spares log log x, and not creeping up as 100 + log x does."""
+        return self.bounded(limit=0.25) and not self.creeps()
+
+    def keeps_pace(self, other: "Sweep") -> bool:
+        """Whether it is as high a power of another, which rises, on the upper half as on the lower."""
+        with np.errstate(all="ignore"):
+            bottom, top = (_slope(other.y[0, window], self.y[:, window]) for window in self._windows[:2])
+            return lower(top - 0.9 * bottom, 2) > 0
 
     def bends(self) -> bool:
         """Whether the slope visibly changes in the upper half, toward the other verdict."""

@@ -7,14 +7,14 @@ import numpy as np
 import sympy as sp
 
 from checks.estimator import CONFIDENCE, POINT
-from checks.grid import number
+from checks.grid import CHOICE, FEWEST_POINTS, number
 from checks.results import Finding, Verdict, span, weakest
-from checks.rules.growth import FEWEST_POINTS
 from checks.rules.sides import Sides
 from checks.rules.trend import Line, Trend
+from numerics.problem import Array
 from theory import text
 from theory.formula import symbol
-from theory.statement import BigO, BigOmega, Order, Toward
+from theory.statement import BigO, BigOmega, BigTheta, Order, Toward
 
 
 def ratios(form: type[Order], sides: Sides) -> list[sp.Expr]:
@@ -63,13 +63,13 @@ def drifts(relation: Order, sides: Sides) -> Finding | None:
     """An order's constant must be uniform, which it is not shown to be if it runs away along another sweep."""
     grid = sides.grid
     judged = {grid.driver(toward.symbol.name) for toward in relation.trends}
-    others = [axis for axis in grid.axes if axis not in judged and grid.values[axis].dtype.kind in "iuf"]
-    for axis, end, ratio in product(others, (sp.oo, 0), ratios(type(relation), sides)):
-        trend, values = Trend(sides, Toward(symbol(axis), end)), sides.estimate(ratio)[POINT].centre
-        # Too few points for a trend can still show a ratio that rises tenfold at every step.
-        leaps = any(
-            2 < len(rows) < FEWEST_POINTS and (values[rows[1:]] > 10 * values[rows[:-1]]).all() for rows in trend.groups
-        )
+    swept = {axis.removesuffix(CHOICE): axis for axis in grid.axes if axis not in judged}
+    others = [
+        name for name, axis in swept.items() if grid.driver(name) == axis and grid.values[name].dtype.kind in "iuf"
+    ]
+    for name, end, ratio in product(others, (sp.oo, 0), ratios(type(relation), sides)):
+        trend, values = Trend(sides, Toward(symbol(name), end)), sides.estimate(ratio)[POINT].centre
+        leaps = any(_leaps(values[rows], trend.values[rows]) for rows in trend.groups)
         if leaps or bounded(ratio, trend).verdict == Verdict.REFUTED:
             reason = (
                 f"The constant may not be uniform, since {text(ratio)} grows as {text(trend.toward)}; "
@@ -77,3 +77,22 @@ def drifts(relation: Order, sides: Sides) -> Finding | None:
             )
             return Finding(Verdict.INCONCLUSIVE, reason, lasting=True)
     return None
+
+
+def _leaps(ratio: Array, x: Array) -> bool:
+    """Too few points for a trend can still show a ratio that rises tenfold, and at every step as x^0.2 or faster."""
+    if not 2 < len(x) < FEWEST_POINTS or not (np.isfinite(ratio) & (ratio > 0)).all():
+        return False
+    return bool(ratio[-1] > 10 * ratio[0] and (np.diff(np.log(ratio)) > 0.2 * abs(np.diff(np.log(x)))).all())
+
+
+def negative(relation: Order, sides: Sides) -> Finding | None:
+    """Between negative sides, a one-sided order could compare either their values or their sizes."""
+    below = sides.estimate(sides.rhs)[POINT].centre < 0
+    if isinstance(relation, BigTheta) or not below.any():
+        return None
+    reason = (
+        f"The right side of an order must be positive, and {text(sides.rhs)} is negative"
+        f"{sides.at(int(below.argmax()))}; compare sizes with abs(…)."
+    )
+    return Finding(Verdict.INCONCLUSIVE, reason, lasting=True)

@@ -10,7 +10,7 @@ from checks.bracket import Bracket
 from checks.estimator import CONFIDENCE, POINT, Estimator
 from checks.grid import Grid, Indices, describe, number
 from checks.results import Curve, Finding, Numbers, Plot, Verdict, finite
-from numerics.problem import Array
+from numerics.problem import Array, Mask
 from theory.formula import symbol
 from theory.printing import one_line
 from theory.statistic import Extremum
@@ -34,7 +34,7 @@ class Sides:
         values = np.array([self.estimator.estimate(side)[POINT].centre for side in (self.lhs, self.rhs)])
         reduced = [
             axis
-            for axis in {grid.driver(extremum.args[1].name) for extremum in both.atoms(Extremum)} - {None}
+            for axis in {grid.sweep(extremum.args[1].name) for extremum in both.atoms(Extremum)}
             if axis and _constant(values, grid.across([axis]))
         ]
         return np.array([rows[0] for rows in grid.across(reduced)]), tuple(a for a in grid.axes if a not in reduced)
@@ -47,6 +47,11 @@ class Sides:
     def estimate(self, formula: sp.Expr) -> Bracket:
         with np.errstate(all="ignore"):
             return self.estimator.estimate(formula)[:, self._layout[0]]
+
+    @property
+    def steady(self) -> Mask:
+        """Where a side rests on draws that hardly vary."""
+        return (self.estimator.steady(self.lhs) | self.estimator.steady(self.rhs))[self._layout[0]]
 
     def at(self, row: int) -> str:
         """` at N = 100`, or nothing on a grid of one point."""

@@ -9,14 +9,16 @@ import sympy as sp
 
 from checks.bracket import Bracket, join
 from checks.estimator import CONFIDENCE, POINT
-from checks.grid import Indices, describe, number
+from checks.grid import FEWEST_POINTS, Indices, describe, number
 from checks.results import Exponent, Finding, Plot, Verdict, finite, span
-from checks.rules.growth import FEWEST_POINTS, Sweep, error, lower, upper
+from checks.rules.growth import Sweep, error, lower, upper
 from checks.rules.sides import Sides
-from numerics.problem import Array
+from numerics.problem import Array, Mask
 from theory import text
 from theory.printing import one_line
 from theory.statement import Toward
+from theory.statistic import Extremum, Statistic
+from theory.symbols import expand_definitions
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,34 @@ class Trend:
         usable = [rows[self.values[rows] > 0] for rows in grid.across([grid.driver(self.name) or ""])]
         return [rows[np.unique(direction * self.values[rows], return_index=True)[1]] for rows in usable]
 
+    def replicated(self, quantity: sp.Expr) -> Bracket:
+        """The estimate, and then its replicates. The size of a mean that cannot be told from zero may be all noise,
+        which paired draws would show as a steady trend; so it keeps no bound from below."""
+        estimate = self.sides.estimate(quantity)
+        if self.sides.estimator.table.exact:
+            return estimate[[POINT]]
+        sure, estimate = estimate[CONFIDENCE], estimate.map(lambda end: np.delete(end, CONFIDENCE, axis=0))
+        unsigned = self._unsigned(quantity)
+        for rows in self.groups:  # early on, it may simply be crossing zero
+            unsigned[rows[: (len(rows) - 1) // 2]] = False
+        if not unsigned.any():
+            return estimate
+        return Bracket(
+            np.where(unsigned & (sure.low <= 0), 0, estimate.low),
+            np.where(unsigned & (sure.high == np.inf), np.inf, estimate.high),
+        )
+
+    def _unsigned(self, formula: sp.Basic) -> Mask:
+        """Where the interval of a formula, or of a part of it, has zero inside."""
+        if not self.sides.estimator.used(formula):
+            return np.zeros(len(self.values), dtype=bool)
+        sure, written = self.sides.estimate(formula)[CONFIDENCE], expand_definitions(formula)
+        whole = isinstance(written, Statistic) and not isinstance(written, Extremum)
+        return np.any([(sure.low < 0) & (sure.high > 0), *map(self._unsigned, () if whole else written.args)], axis=0)
+
     def lines(self, quantity: sp.Expr, pooled: bool = False) -> list[Line]:
         """The lines long enough to judge; and if `pooled` and some are not, the greatest value at each step."""
-        estimate = self.sides.estimate(quantity)
-        estimate = estimate[[POINT]] if self.sides.estimator.table.exact else estimate.map(_without_confidence)
+        estimate = self.replicated(quantity)
         grid, driver = self.sides.grid, self.sides.grid.driver(self.name)
         others = [axis for axis in grid.axes if axis != driver and grid.driver(axis)]
         found = [
@@ -131,16 +157,25 @@ class Trend:
             flattest = min(lines, key=lambda line: abs(line.known.log_power[0]))
             everywhere = f", as on all {len(lines)} lines of the grid" if len(lines) > 1 else ""
             return Finding(Verdict.SUPPORTED, f"{tell(flattest, verdicts[0])}{everywhere}.")
-        return self.sides.undecided(f"{tell(doubtful, 'is undecided')}: {self._remedy(doubtful)}.")
+        return self.sides.undecided(f"{tell(doubtful, 'is undecided')}: {self._remedy(quantity, doubtful)}.")
 
-    def _remedy(self, line: Line) -> str:
+    def _remedy(self, quantity: sp.Expr, line: Line) -> str:
         if not line.known.known:
             return "it is not known to be positive and finite there"
         if not (line.low.known and line.high.known) and not line.known.bends():
-            return "it is bounded from one side only"
+            unsigned = self._unsigned(quantity)[line.rows].any()
+            return (
+                "a mean in it cannot be told from zero, so bound that by a number instead"
+                if unsigned
+                else "it is bounded from one side only"
+            )
         end = self.values[line.rows[-1]] * (1e3 if self.toward.rising else 1e-3)
         extend = f"extend the sweep to {self.name} = {number(end, 1)}"
-        return f"the law bends, so {extend}" if line.known.bends() else f"take more draws, or {extend}"
+        if line.known.bends():
+            return f"the law bends, so {extend}"
+        if line.known.bounded() and (line.known.creeps() or (-line.known).creeps()):
+            return f"it has not settled, so {extend}"
+        return extend if self.sides.estimator.table.exact else f"take more draws, or {extend}"
 
     def exponent(self) -> Exponent | None:
         """The left side's power of the trend's symbol, on the line where it is best known."""
@@ -162,7 +197,3 @@ class Trend:
             for rows in filter(len, self.groups):
                 predicted[rows] = right[rows] * left[rows[-1]] / right[rows[-1]]
         return self.sides.plot(self.name, predicted, rf"\propto {one_line(self.sides.rhs)}")
-
-
-def _without_confidence(end: Array) -> Array:
-    return np.delete(end, CONFIDENCE, axis=0)

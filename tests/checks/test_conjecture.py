@@ -49,6 +49,8 @@ def estimates(result, quantity="R"):
         ({"claim": "r <= 1"}, "claim: unknown name 'r'; did you mean 'R'"),
         ({"claim": "R <= log(N - 60)"}, "undefined or infinite at N = 60"),
         ({"claim": "R <= gauge"}, "a name, not a number"),
+        ({"claim": "prob(R < oo) >= 0.5"}, "compare them with a large number"),
+        ({"claim": "sup(R, m) <= 9", "model": MODEL | {"N": [60, 80], "s": [1, 2], "m": "s*N"}}, "moves with N and s"),
         ({"claim": "R <~ N"}, 'needs a key like as = "N -> oo"'),
         ({"claim": "R <~ N", "as": "N -> oo"}, "N is not swept"),
         ({"claim": "sup(R, s) <= 9"}, "s is not swept"),
@@ -249,6 +251,7 @@ def test_bad_data(tmp_path, rows, cause):
 
 GAUGE = TUNED | {"quantity": "gauge"}
 EXACT = {"program": "bp", "parameter": 0, "quantity": "error"}
+UNEVEN = MODEL | {"amplitude": 0.7}
 
 
 @pytest.mark.parametrize(
@@ -262,7 +265,15 @@ EXACT = {"program": "bp", "parameter": 0, "quantity": "error"}
         ({"claim": "prob(R <= tau_star) >= 0.6", "measure": {"R": GAUGE}, "draws": 60}, "supported"),
         ({"claim": "always(R = 0)", "measure": {"R": EXACT}, "model": MODEL | {"eta": 0}}, "inconclusive"),
         ({"claim": "always(R <= 1e-6)", "measure": {"R": EXACT}, "model": MODEL | {"eta": 0}}, "supported"),
-        ({"claim": "R >= 2.001", "measure": {"R": {"python": lambda d: 2 + (d.rng.random() < 0.002)}}}, "supported"),
+        ({"claim": "R >= 2.001", "measure": {"R": {"python": lambda d: 2 + (d.rng.random() < 0.002)}}}, "inconclusive"),
+        ({"claim": "always((R - tau_star)/eta <= 0)", "measure": {"R": GAUGE}, "model": UNEVEN}, "inconclusive"),
+        ({"claim": "tau_star - 0.3 <= 0", "model": MODEL | {"s": 3, "amplitude": 0.1}}, "inconclusive"),
+        (
+            {"claim": "always(R = floor(0.29*k))", "let": {"k": 100}, "measure": {"R": {"python": lambda d: 29}}},
+            "supported",
+        ),
+        ({"claim": "dim <= 1000*(7 - k)", "let": {"k": [6, 7], "n": 100}, "where": "k < 0.07*n"}, "supported"),
+        ({"claim": "R <= 0.5", "measure": {"R": EXACT | {"quantity": "recovered"}}}, "supported"),
         (
             {"claim": "(R - 0.3)^k <= 0.04", "let": {"k": 2}, "measure": {"R": {"python": lambda d: d.z[0]}}},
             "inconclusive",
@@ -300,11 +311,67 @@ def test_tau_star_is_cancelled_however_it_is_reached(parameter):
         ("2^200 + 1 <= 2^200", {}, "proved"),
         ("N^0.501/sqrt(N) ~ N^0.001", {"as": "N -> oo"}, "inconclusive"),
         ("x^x^x^x >= 0", {}, "refuted"),
+        ("1/((a - 5)^2*N + 1) -> 0", {"as": "N -> oo"}, "proved"),
+        ("1/(a*N - 5*N + 1) -> 0", {"as": "N -> oo"}, "proved"),
+        ("1/x >= 0", {"where": "x >= 0"}, "proved"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_hypotheses_and_free_exponents_do_not_mislead_the_prover(claim, extra, wrong):
     assert checks.check({"claim": claim} | extra).verdict != wrong
+
+
+@pytest.mark.parametrize(
+    ("claim", "extra", "verdict"),
+    [
+        ("N^(-a) -> 0", {"as": "N -> oo", "where": "a >= 0"}, "refuted"),
+        ("N^p >~ N*log(N)", {"as": "N -> oo", "where": "p >= 1"}, "refuted"),
+        ("N^p >~ N", {"as": "N -> oo", "where": "p >= 1"}, "proved"),
+        ("0^x = 0", {"where": "x >= 0"}, "refuted"),
+        ("x*(1 - x) >= 0", {"where": "0 <= x <= 1"}, "proved"),
+        ("log(N + a - b)/log(N) -> 1", {"as": "N -> oo"}, "proved"),
+        ("s*log(N) <~ s*N", {"as": ["N -> oo", "s -> oo"]}, "proved"),
+        ("m^2 = 2", {"let": {"m": "sqrt(2)"}}, "proved"),
+        ("m = 2", {"model": {"m": 2.4}}, "proved"),
+        ("e + 1 >= 1", {"where": "e > 0"}, "proved"),
+        ("var(dim) <= 1", {"model": {"N": 100, "s": 3}}, "supported"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_closed_ends_and_plain_names_mean_what_they_say(claim, extra, verdict):
+    assert checks.check({"claim": claim} | extra).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("claim", "cause"),
+    [("log(N) -> inf", "write oo"), ("(1 + 1/N)^N -> e", r"write exp\(1\)"), ("log(n) <~ 1", "N does not appear")],
+)
+def test_a_slip_is_not_taken_for_a_free_symbol(claim, cause):
+    with pytest.raises(InputError, match=cause):
+        checks.check({"claim": claim, "as": "N -> oo"})
+
+
+def test_a_sweep_of_formulas_is_its_own_axis():
+    ratio = {"R": {"python": lambda draw: draw.at["k"] / draw.at["N"]}}
+    changes = {"model": {"N": SWEEP}, "measure": ratio, "draws": 20}
+    assert check(claim="sup(R, k) = 2", let={"k": ["N", "2*N"]}, **changes).verdict == "supported"
+    wide = {"k": {"from": "N", "to": "1e4*N", "points": 5}}
+    assert "grows as k -> oo" in check(claim="R <~ 1", let=wide, **changes, **{"as": "N -> oo"}).reason
+
+
+def test_files_give_the_sizes(tmp_path):
+    np.save(tmp_path / "A.npy", np.eye(4, 6))
+    np.save(tmp_path / "x.npy", np.ones(8))
+    result = check(model={"matrix": str(tmp_path / "A.npy")}, draws=2)
+    assert (result.points[0].at["m"], result.points[0].at["N"]) == (4, 6)
+    assert "One matrix is held" in result.experiments[0].description
+    at = check(model={"signal": str(tmp_path / "x.npy"), "m": "2*N"}, draws=2).points[0].at
+    assert (at["m"], at["N"]) == (16, 8)
+
+
+def test_a_study_of_a_witness_says_so():
+    loose = {"R": TUNED | {"parameter": "2*tau_star"}}
+    assert "a lower bound on R" in check(claim=None, model=MODEL | {"eta": [0.1, 0.01]}, measure=loose, draws=2).reason
 
 
 def data_file(folder, **columns):
@@ -322,6 +389,15 @@ def test_rows_are_not_pooled_over_a_hidden_coordinate(tmp_path):
     with pytest.raises(InputError, match="delta looks like a coordinate"):
         checks.check(table)
     assert checks.check(table | {"by": ["delta"]}).verdict == "refuted"
+    for claim in ("R/delta <= 1", "R <= 4"):
+        with pytest.raises(InputError, match="delta looks like a coordinate"):
+            checks.check(table | {"claim": claim})
+
+
+def test_a_column_named_like_a_model_key_is_not_rounded(tmp_path):
+    s = np.repeat([0.2, 0.4], 50)
+    data = data_file(tmp_path, s=s, R=s * np.random.default_rng(0).uniform(0.9, 1.1, 100))
+    assert checks.check({"claim": "R <= 0.3", "where": "s < 0.3", "data": data}).verdict == "supported"
 
 
 def test_a_short_flat_line_keeps_a_limit_undecided(tmp_path):

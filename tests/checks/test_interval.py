@@ -7,6 +7,7 @@ from theory import evaluate
 from theory.formula import parse_condition, parse_formula
 
 FORMULAS = ["a*b - a", "a/b", "a^2 + b^3", "1/a^2", "sqrt(abs(a))*log(b^2)", "max(a, -b)", "abs(a)^b", "erfc(a)*sin(b)"]
+FORMULAS += ["gamma(abs(a))", "factorial(abs(b))", "binomial(20 + a, 6 + b)", "tan(a)"]
 
 
 def bounds(formula, brackets):
@@ -25,6 +26,19 @@ def test_every_value_lies_within_the_bounds(formula):
     true = evaluate(formula, {"a": value[0], "b": value[1]}).astype(float)
     slack = 1e-12 * abs(true)
     assert ((found.low <= true + slack) & (true - slack <= found.high)).all()
+
+
+@pytest.mark.parametrize("formula", ["gamma(a)", "factorial(a)", "binomial(9, a)", "tan(a)"])
+def test_a_narrow_interval_stays_narrow(formula):
+    found = bounds(parse_formula(formula), {"a": Bracket(np.float64(3), np.float64(3.0001))})
+    assert found.low == pytest.approx(found.high, rel=1e-3)
+
+
+@pytest.mark.parametrize(("formula", "true"), [("log(1 + exp(a^2))", 900), ("log(erfc(a))", -903.974)])
+def test_overflow_and_underflow_lose_only_one_bound(formula, true):
+    found = bounds(parse_formula(formula), {"a": Bracket.exactly(np.float64(30))})
+    assert found.low < true < found.high
+    assert np.isfinite(found.centre)
 
 
 def test_a_witness_bounds_one_side():

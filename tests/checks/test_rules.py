@@ -57,6 +57,16 @@ def noisy(law, draws=20000):
         (2 + 1e3 / SIZES, "R -> oo", "refuted"),
         (2 + 1e3 / SIZES, "R -> 0", "refuted"),
         (1 / SIZES, "prob(R > 1e-4) -> 0", "supported"),
+        (100 + np.log(SIZES), "R -> oo", "inconclusive"),
+        (SIZES**-0.01, "R -> 0", "inconclusive"),
+        (np.log(np.log(SIZES)), "R -> 3.1", "inconclusive"),
+        (np.where(np.arange(8) % 2, SIZES, 1), "R -> oo", "inconclusive"),
+        (1 + 0 * SIZES, "prob(R > 2.8) -> 0", "inconclusive"),
+        (1 + 0 * SIZES, "quantile(R, 0.99999) <~ 1", "inconclusive"),
+        (1e-200 + 0 * SIZES, "R <= 1e-200", "supported"),
+        (3 + 0 * SIZES, "gamma(R) <= 2.2", "supported"),
+        (3 + 0 * SIZES, "var(R - 1) >= 3", "refuted"),
+        (-SIZES, "R >~ 1 - sqrt(N)", "inconclusive"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -77,11 +87,85 @@ def test_verdicts(law, claim, verdict):
         (SIZES**0.25, "R ~ N^p", "p > 0", "supported"),
         (SIZES**0.25 * np.log(SIZES) ** 2, "R ~ N^p", "p > 0", "inconclusive"),
         (SIZES**-0.25, "R <~ N^(-p)", "p > 0", "supported"),
+        (SIZES**0.02, "R >~ N^p", "p > 0", "inconclusive"),
+        (np.log(SIZES), "R >~ N^(p/10)", "p > 0", "inconclusive"),
+        (np.log(SIZES), "R >~ log(N)^p", "p > 0", "supported"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_unknown_exponents(law, claim, condition, verdict):
     assert judged(claim, {"R": noisy(law, 30000)}, for_some=condition).verdict == verdict
+
+
+def test_only_exponential_decay_supports_an_exponential_bound():
+    N = np.geomspace(5, 500, 7)
+    laws = N**-3.0, np.exp(-np.sqrt(N)), N * np.exp(-N / 10)
+    verdicts = [judged("R <~ exp(-p*N)", {"R": noisy(law, 500)}, points=grid(N=N), for_some="p > 0") for law in laws]
+    assert [finding.verdict for finding in verdicts] == ["inconclusive", "inconclusive", "supported"]
+
+
+def test_a_fitted_exponent_does_not_absorb_a_logarithm():
+    N = np.logspace(6, 9, 7)
+    paired = noisy(np.ones(1), 100) * np.sqrt(N)
+    verdicts = [judged("R ~ N^p", {"R": R}, points=grid(N=N), for_some="p > 0") for R in (paired, paired * np.log(N))]
+    assert [finding.verdict for finding in verdicts] == ["supported", "inconclusive"]
+
+
+@pytest.mark.parametrize("claim", ["R -> 0", "R^2 >~ 1", "abs(R) <~ 1/N"])
+def test_paired_noise_about_zero_is_no_trend(claim):
+    finding = judged(claim, {"R": np.random.default_rng(0).normal(size=(200, 1)) + 1 / SIZES})
+    assert finding.verdict == "inconclusive"
+    assert "cannot be told from zero" in finding.reason
+
+
+@pytest.mark.parametrize("claim", ["prob(R > 2.2) -> 0", "prob(R < 2.2) -> 1"])
+def test_a_small_chance_that_stays_put_does_not_vanish(claim):
+    assert judged(claim, {"R": noisy(np.ones(1)) + 0 * SIZES}).verdict == "refuted"
+
+
+def test_a_crowded_upper_half_resolves_only_powers():
+    N = np.linspace(1, 2000, 7)
+    assert "resolution of N^0.2" in judged("R ~ N", {"R": noisy(N, 2000)}, points=grid(N=N)).reason
+
+
+def test_constant_draws_never_support_a_bound_that_they_break():
+    draws = noisy(1 + 0 * SIZES, 400) / 2
+    draws[:, 0] = 1.04
+    claims = "R <= 1", "median(R) <= 1", "R <= 0.9", "R <= 1.04"
+    verdicts = [judged(claim, {"R": draws}).verdict for claim in claims]
+    assert verdicts == ["inconclusive", "refuted", "refuted", "supported"]
+    draws[:, 0], draws[:, 1] = 0.5, np.linspace(1.01, 1.03, 400)
+    assert judged("R <= 1", {"R": draws}).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ("a - b <= 0", "inconclusive"),
+        ("always(N*(a - b) <= 0)", "inconclusive"),
+        ("always(log(a/b) <= 0)", "inconclusive"),
+        ("mean(abs(a - b)) -> 0", "inconclusive"),
+        ("mean(abs(a - b)) >~ 1", "inconclusive"),
+        ("prob(abs(a - b) > 0) >= 0.5", "inconclusive"),
+        ("prob(a = b) >= 0.9", "supported"),
+        ("prob(a != b) >= 0.1", "refuted"),
+        ("always(log(a/b) <= -1e-6)", "refuted"),
+    ],
+)
+def test_rounding_decides_nothing_however_it_is_magnified(claim, verdict):
+    b = noisy(1 + 0 * SIZES, 2000)
+    assert judged(claim, {"a": b * (1 + 1e-10), "b": b}).verdict == verdict
+
+
+def test_a_tail_of_index_near_one_is_noticed_in_small_samples():
+    rng = np.random.default_rng(0)
+
+    def noticed(draws):
+        return (sampling.tail_weight(draws, wary=True) >= sampling.SUSPECT).mean()
+
+    assert noticed(1 + rng.pareto(1.1, (100, 1000))) > 0.9
+    assert noticed(10 + rng.pareto(1.1, (400, 1000))) > 0.95
+    assert noticed(rng.chisquare(1, (400, 1000))) < 0.01
 
 
 def test_the_compatible_range_holds_the_true_exponent():
@@ -107,6 +191,8 @@ def test_a_constant_that_grows_along_another_sweep_is_not_supported():
     columns = {"R": noisy(points.values["s"] * np.log(points.values["N"]))}
     assert judged("R <~ s*log(N)", columns, points=points).verdict == "supported"
     assert "not be uniform" in judged("R <~ log(N)", columns, points=points).reason
+    few = grid(s=[1, 100, 1e4], N=SIZES)
+    assert "not be uniform" in judged("R <~ 1", {"R": noisy(few.values["s"] ** 0.4)}, points=few).reason
 
 
 @pytest.mark.parametrize("claim", ["R <= 100", "R >= 2", "R = 3", "R <~ 1"])

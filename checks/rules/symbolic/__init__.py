@@ -15,7 +15,7 @@ from checks.rules.symbolic.limit import follow
 from gaugecheck.errors import InputError
 from theory import text
 from theory.formula import substitute
-from theory.statement import Asymptotic, Comparison, Relation
+from theory.statement import Comparison, Relation
 from theory.symbols import Abbreviation, expand_definitions
 
 
@@ -31,14 +31,15 @@ def prove(relation: Relation, conditions: tuple[sp.Basic, ...], cases: tuple[sp.
         fixed = {name.name: float(value) for name, value in case.items() if value.is_number and relation.has(name)}
         if written.has(sp.nan, sp.zoo) or any(side.is_extended_real is False for side in written.args[:2]):
             raise InputError(f"{text(relation)} is undefined at {describe(fixed)}")
-        trends = written.trends if isinstance(written, Asymptotic) else ()
-        domain = Domain.of(written, hypotheses, {toward.symbol for toward in trends}, fixed)
         if written.has(sp.Float):
             findings.append(Finding(Verdict.INCONCLUSIVE, "Its numbers are too long for exact arithmetic."))
         elif isinstance(written, Comparison):
-            findings.append(compare(written, domain, tried))
+            faces = Domain.faces(written, hypotheses, set(), fixed)
+            findings.append(_throughout([compare(written, face, tried) for face in faces]))
         else:
-            findings += [follow(written, toward, domain) for toward in trends]
+            for toward in written.trends:
+                faces = Domain.faces(written, hypotheses, {toward.symbol}, fixed)
+                findings.append(_throughout([follow(written, toward, face) for face in faces]))
     if not findings:
         raise InputError("no point meets the condition in `where`")
     finding = replace(weakest(findings), lasting=True)
@@ -48,6 +49,14 @@ def prove(relation: Relation, conditions: tuple[sp.Basic, ...], cases: tuple[sp.
         return finding
     left, right, broken = np.array(tried)[np.unique(np.linspace(0, len(tried) - 1, SCATTERED).astype(int))].T
     return replace(finding, plot=scatter(relation, left, right, broken > 0))
+
+
+def _throughout(findings: list[Finding]) -> Finding:
+    """From the findings on an open range and on the parts of its boundary."""
+    finding = weakest(findings)
+    if finding.verdict != Verdict.PROVED or len(findings) == 1:
+        return finding
+    return replace(finding, reason=f"{finding.reason[:-1]}; the ends of the range are proved apart.")
 
 
 def _written_out(expression: sp.Basic) -> sp.Basic:

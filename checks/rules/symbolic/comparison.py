@@ -36,15 +36,17 @@ def compare(comparison: Comparison, domain: Domain, tried: list[Tried]) -> Findi
             if off is not None:
                 sides = f"The left side is {mpmath.nstr(a, 10)} and the right {mpmath.nstr(b, 10)}{domain.at(trial)}"
                 return Finding(Verdict.REFUTED, f"{sides}, which is off by {sp.Float(abs(off), 3)}.")
-    # A proof on the open range reaches its closed ends by continuity, which keeps every sign but a strict one.
-    closed = any(getattr(condition, "rel_op", "") in ("<=", ">=") for condition in domain.conditions)
-    fragile = isinstance(comparison, Below) or comparison.has(sp.floor, sp.ceiling, sp.sign)
     if equality:
         enough = {"zero"}
     else:
         enough = {"positive"} if isinstance(comparison, Below) else {"zero", "positive", "non-negative"}
-    if trials and defined and not (closed and fragile) and (found := sign_of(margin)) in enough:
+    if trials and defined and (found := sign_of(margin)) in enough:
         agree = f", and {len(trials)} trial values agree" if domain.free else ""
         return Finding(Verdict.PROVED, f"In exact arithmetic the difference of the sides is {found}{agree}.")
-    reason = f"No proof was found, and no counterexample among {len(trials)} trial values; list values to check it on."
-    return Finding(Verdict.INCONCLUSIVE, reason)
+    if not trials:
+        outcome = "No trial value meets the hypotheses, of which only comparisons joined by `and` are sampled"
+    elif not defined:
+        outcome = "A side is undefined at some value that the hypotheses allow"
+    else:
+        outcome = f"No proof was found, and no counterexample among {len(trials)} trial values"
+    return Finding(Verdict.INCONCLUSIVE, f"{outcome}; list values to check it on.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import chain, islice, product
 
 import mpmath
 import sympy as sp
@@ -47,6 +47,18 @@ class Domain:
         for _ in ranges:
             ranges = {symbol: value.xreplace(ranges) for symbol, value in ranges.items()}
         return Domain(ranges, conditions, fixed)
+
+    @staticmethod
+    def faces(
+        statement: sp.Basic, hypotheses: Sequence[sp.Basic], trending: set[sp.Symbol], fixed: dict[str, float]
+    ) -> list["Domain"]:
+        """The open range, and then each part of its boundary that the hypotheses admit. A statement can fail there
+        alone, as N^(-a) -> 0 does at a = 0."""
+        inside = Domain.of(statement, hypotheses, trending, fixed)
+        closed = [c for c in inside.conditions if isinstance(c, sp.Le | sp.Ge) and not c.free_symbols & trending]
+        options = [((), (sp.Eq(*c.args),)) for c in closed if c.lhs.is_Symbol or c.rhs.is_Symbol]
+        _, *ends = (Domain.of(statement, [*hypotheses, *chain(*met)], trending, fixed) for met in product(*options))
+        return [inside, *(end for end in ends if sp.false not in [c.xreplace(end.ranges) for c in end.conditions])]
 
     @property
     def free(self) -> list[sp.Dummy]:

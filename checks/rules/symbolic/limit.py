@@ -1,5 +1,6 @@
 """Limits and orders, for each fixed value of the other symbols."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -49,7 +50,7 @@ def follow(relation: Asymptotic, toward: Toward, domain: Domain) -> Finding:
             f"and at 10^{FAR[-1]} it is {number(float(path[-1]))}."
         )
 
-    general = _limit(subject) if not _competes(subject) else None
+    general = None if _competes(subject) or _degenerates(subject) else _limit(subject)
     limits = [
         _limit(subject.xreplace(trial)) if general is None else general.xreplace(trial)
         for trial in trials[: 36 if general is not None else 6]
@@ -86,6 +87,21 @@ def _competes(expression: sp.Expr) -> bool:
 
     sums = expression.atoms(sp.Add, sp.Max, sp.Min)
     return any(tunable(power) for total in sums for power in total.atoms(sp.Pow, sp.exp))
+
+
+def _degenerates(expression: sp.Expr) -> bool:
+    """Whether some value of a free symbol removes the leading term of a sum that is divided by, or is inside a
+    function, as a = 5 does in 1/((a − 5)·x + 1). sympy takes it that none does."""
+    wrappers = [e for e in expression.atoms(sp.Pow, sp.Function) if not (e.is_Pow and e.exp.is_Integer and e.exp > 0)]
+    for total in {total for wrapper in wrappers for total in wrapper.atoms(sp.Add) if total.has(_x)}:
+        factors: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+        for factor, part in (term.as_independent(_x, as_Add=False) for term in total.args):
+            factors[part] += factor
+        frail = [part for part, c in factors.items() if c.free_symbols and "positive" not in map(sign_of, (c, -c))]
+        rest = sp.Add(*(factor * part for part, factor in factors.items() if part not in frail))
+        if any(rest == 0 or _limit(part / rest) != 0 for part in frail):
+            return True
+    return False
 
 
 def _limit(expression: sp.Expr) -> sp.Expr | None:
