@@ -22,8 +22,8 @@ from theory.symbols import expand_definitions, inputs, symbols_in
 
 
 def evaluated(inquiry: Inquiry, at: str, settings: Settings) -> Iterator[str]:
-    """A line for each conjunct: its right side at the given values. If the left side is given instead of one symbol on
-    the right, that symbol is solved for. An order's unknown constant is measured."""
+    """Lines for each conjunct that the given values settle: its right side there. If the left side is given instead of
+    one symbol on the right, that symbol is solved for. An order's unknown constant is measured."""
     claim = inquiry.claim
     if claim.statement is None:
         raise InputError(f"{claim.id} makes no claim")
@@ -31,17 +31,19 @@ def evaluated(inquiry: Inquiry, at: str, settings: Settings) -> Iterator[str]:
         given = _values(at, inquiry)
     values = _defaults(inquiry) | given
     result = cache(lambda: decide(inquiry, settings))
+    lacking: list[str] = []
     for part in parts(claim.statement):
         bare, conditions = unwrap(part, claim.conditions)
         relation, place = relation_of(bare), grid(**values)
-        yield text(part)
         if isinstance(bare, ForSome) or (isinstance(relation, Tends) and relation.rhs.is_infinite):
-            yield "  has no bound to evaluate"
+            yield from (text(part), "  has no bound to evaluate")
             continue
         missing = sorted(inputs(relation.rhs) - set(values))
         left = expand_definitions(relation.lhs).replace(lambda e: isinstance(e, Statistic), lambda e: e.args[0])
         if missing and not (len(missing) == 1 and inputs(left) <= set(values) and inputs(left) & set(given)):
-            raise InputError(f"--at: {text(relation.rhs)} also needs {', '.join(missing)}")
+            lacking.append(f"{text(relation.rhs)} also needs {', '.join(missing)}")
+            continue
+        yield text(part)
         constant = _constant(result(), part, relation) if isinstance(relation, Order) else 1.0
         if isinstance(relation, Order):
             yield f"  with the measured constant {number(constant)}, which is evidence and not proof"
@@ -53,6 +55,8 @@ def evaluated(inquiry: Inquiry, at: str, settings: Settings) -> Iterator[str]:
             sign = relation.text.split()[1].replace("<~", "<=").replace(">~", ">=")
             yield f"  {text(relation.lhs)} {sign} {number(constant * float(evaluate(relation.rhs, values)), 6)}"
         yield from (f"  but the hypothesis {text(c)} fails there" for c in conditions if not admitted([c], place).all())
+    if len(lacking) == len(parts(claim.statement)):
+        raise InputError(f"--at: {lacking[0]}")
 
 
 def _values(at: str, inquiry: Inquiry) -> dict[str, float]:
