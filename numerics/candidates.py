@@ -104,7 +104,9 @@ def _search(draws: list[Draw], start: float) -> Array:
         wanted, span = list((logs[1:] + logs[:-1])[steep] / 2), logs[-1] - logs[0]
         # A gauge that has stopped growing as λ falls marks interpolation.
         growing = len(q) < 2 or sizes[0] == 0 or sizes[0] - sizes[1] > 0.002 * (sizes[0] - sizes[-1])
-        if q[0] < _LEVELS[-1] and logs[0] == min(tried) and growing:
+        # The risk may level off below its triple as λ falls, and each solve is dearer than the last.
+        enough = _LEVELS[-1] if logs[best] - logs[0] < 1 else _LEVELS[3]
+        if q[0] < enough and logs[0] == min(tried) and growing:
             wanted.append(logs[0] - 0.1 - 0.7 * (logs[best] - logs[0] if best else span))
         if q[-1] < _LEVELS[-1] and logs[-1] == max(tried) and sizes[-1] > 0:
             wanted.append(logs[-1] + 0.1 + span)

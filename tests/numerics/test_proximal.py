@@ -8,6 +8,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
+from numerics import loss_curves
 from numerics.cones import descent_cone
 from numerics.engines.proximal import ACCURACY, DenseSystem, fit
 from numerics.gauges import CATALOGUE, L1Family, make_gauge
@@ -255,3 +256,19 @@ def test_tuned_ls_risk_is_the_predicted_one(name):
         A, x0, z = draw(gauge, m, N, s, seed=seed)
         losses += [*one(DenseSystem(A, z), x0, 1e-4, "ls_offset", [tuned("ls_offset", cone, m, 1e-4)], gauge).loss]
     assert np.mean(losses) == pytest.approx(m * dim / (m - dim), rel=0.05)
+
+
+def test_an_injective_matrix_is_inverted_where_the_dual_vector_is_degenerate():
+    gauge = make_gauge("ksupport(k=5)", 36)
+    A = np.random.default_rng(3).standard_normal((100, 36)) / 10
+    x0 = gauge.signal(None, 36, 2)
+    np.testing.assert_allclose(one(DenseSystem(A, A @ x0), 0 * x0, 1.0, "bp", [0], gauge).x[0], x0, atol=1e-9)
+
+
+def test_a_column_near_the_mean_of_two_others_does_not_hide_an_error():
+    """The gauge is flat along their dependence, so that only a slight slope of the misfit places the minimiser."""
+    for seed in range(12):
+        A, x0, z = draw(L1Family(), 36, 30, 3, seed=seed)
+        A[:, 2] = A[:, :2].mean(axis=1) + 1e-4 * A[:, 2]
+        exact = loss_curves(A, 1000 * x0, 1.0, z, {"qp": [10]})["qp"][0]
+        assert one(DenseSystem(A, z), 1000 * x0, 1.0, "qp", [10], L1Family()).loss == pytest.approx(exact, rel=ACCURACY)

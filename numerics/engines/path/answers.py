@@ -4,7 +4,7 @@ from math import inf, sqrt
 
 import numpy as np
 
-from numerics.engines.path.jit import indices, inner, integer, kernel, matrix, real, vector
+from numerics.engines.compiled.jit import indices, inner, integer, kernel, matrix, real, vector
 from numerics.engines.path.segment import LARGEST_BLUR, Lasso, Segment
 from numerics.problem import Array, Indices
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from numerics.design import Design
-from numerics.engines.path import products
+from numerics.engines.compiled import products
 from numerics.problem import Array, Indices
 
 LARGEST_GRAM = 14_000  # columns; 1.6 GB

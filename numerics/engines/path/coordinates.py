@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics.engines.path.blas import solve_shifted_gram
-from numerics.engines.path.jit import inner
+from numerics.engines.compiled.blas import solve_shifted_gram
+from numerics.engines.compiled.jit import inner
+from numerics.engines.compiled.matrix import dot, subtract
 from numerics.problem import Array, Indices
 
 PATIENCE = 6  # sweeps, in which the steps must shrink tenfold
@@ -21,20 +22,6 @@ class Problem(NamedTuple):
     lengths: Array
     bounds: Array
     nonnegative: bool
-
-
-@inner
-def dot(a: Array, b: Array) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@inner
-def subtract(r: Array, factor: float, a: Array) -> None:
-    for i in range(len(r)):
-        r[i] -= factor * a[i]
 
 
 @inner

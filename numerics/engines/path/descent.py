@@ -8,9 +8,8 @@ from math import inf, sqrt
 import numpy as np
 
 from numerics.design import Design
-from numerics.engines.path.blas import solve_shifted_gram
-from numerics.engines.path.coordinates import Problem, active_columns, dot, minimise, subtract
-from numerics.engines.path.jit import (
+from numerics.engines.compiled.blas import solve_shifted_gram
+from numerics.engines.compiled.jit import (
     fixed_matrix,
     flag,
     inner,
@@ -19,15 +18,15 @@ from numerics.engines.path.jit import (
     matrix,
     real,
     smallest,
-    strided_matrix,
     vector,
 )
-from numerics.engines.path.optimality import EPSILON, ROUNDING
-from numerics.engines.path.products import locate
+from numerics.engines.compiled.matrix import correlations, dot, fetch, opened, residual, storage
+from numerics.engines.path.coordinates import Problem, active_columns, minimise
 from numerics.gauges import L1Family
 from numerics.problem import Array, Indices, Mask
 
 TOLERANCE = 1e-10  # on the equations, relative to λ·wⱼ
+ROUNDING = 1e-14  # what rounding can leave in a correlation, relative to ‖y‖ + ‖x‖
 LOOSE = 0.03  # the same, while columns may still be missing
 FAINT = 1e-7  # a λ·wⱼ below this share of ‖y‖ is left to the homotopy
 NEAR = 0.9  # of its bound; a column with this correlation joins the working set
@@ -40,13 +39,9 @@ LEAST_EIGENVALUE = 0.01  # of the active columns' Gram matrix on some rows, over
 def descend(design: Design, y: Array, lam: float, gauge: L1Family) -> tuple[Array, float] | None:
     """As `path.descend`."""
     load()
-    A, (m, N) = design.A, design.shape
-    by_row = A.flags.c_contiguous
-    copies = np.empty((N if by_row else 0, m))  # only the rows in use take memory
-    stored, columns = (A, copies) if by_row else (A.T, A.T)
-    weights = np.ones(N) if gauge.weights is None else gauge.weights.copy()
-    x, residual = _descend(A, stored, columns, copies, design.lengths, y.copy(), lam, weights, gauge.nonnegative)
-    return (x, residual) if residual < inf else None
+    weights = np.ones(design.shape[1]) if gauge.weights is None else gauge.weights.copy()
+    x, length = _descend(*storage(design.A), design.lengths, y.copy(), lam, weights, gauge.nonnegative)
+    return (x, length) if length < inf else None
 
 
 @inner
@@ -94,38 +89,37 @@ def _proved(problem: Problem, x: Array, c: Array, m: int, rounding: float) -> bo
     return False
 
 
-@kernel(strided_matrix, fixed_matrix, fixed_matrix, matrix, vector, vector, real, vector, flag)
+@kernel(fixed_matrix, matrix, vector, vector, real, vector, flag)
 def _descend(
-    A: Array, stored: Array, columns: Array, copies: Array, lengths: Array,
-    y: Array, lam: float, bounds: Array, nonnegative: bool,
-) -> tuple[Array, float]:  # fmt: skip
-    """x and ‖r‖, which is infinite on failure. `bounds` comes in as the weights.
+    stored: Array, copies: Array, lengths: Array, y: Array, lam: float, bounds: Array, nonnegative: bool
+) -> tuple[Array, float]:
+    """The minimiser and ‖r‖, which is infinite on failure. `bounds` comes in as the weights.
 
-    `stored` is A or Aᵀ, as it lies in memory. `columns` is the same as `copies` in the first case, and else Aᵀ.
+    x and the correlations c are for columns of unit length.
     """
-    (m, N), size = A.shape, sqrt(dot(y, y))
-    x, r, held, ones, places = np.zeros(N), y.copy(), np.zeros(N, np.bool_), np.ones(N), np.empty(N, np.int64)
+    A, m, N, size = opened(stored, copies), len(y), len(lengths), sqrt(dot(y, y))
+    x, minimiser, r, held = np.zeros(N), np.zeros(N), y.copy(), np.zeros(N, np.bool_)
     for j in range(N):
-        bounds[j], places[j] = lam * bounds[j] / lengths[j], -1 if len(copies) else j
+        bounds[j] = lam * bounds[j] / lengths[j]
     if not (1e-100 < size < 1e100 and smallest(bounds) > FAINT * size):
-        return x, inf
-    problem, tight = Problem(columns, places, lengths, bounds, nonnegative), True
+        return minimiser, inf
+    problem, tight = Problem(A.columns, A.places, lengths, bounds, nonnegative), True
     for _ in range(ROUNDS):
-        c, scale = np.dot(r, stored) if len(copies) else np.dot(stored, r), size + sqrt(dot(x, x))
+        c, scale = correlations(A, r), size + sqrt(dot(x, x))
         for j in range(N):
             c[j] /= lengths[j]
         members, missed = _choose(problem, x, c, held, min(m // 2 + 16, 2 * m))
         if tight and not missed:
-            residual = sqrt(dot(r, r)) if _proved(problem, x, c, m, ROUNDING * scale) else inf
-            for j in range(N):
-                x[j] /= lengths[j]
-            return x, residual
+            return minimiser, sqrt(dot(r, r)) if _proved(problem, x, c, m, ROUNDING * scale) else inf
         # Converging fully before the working set is known to be complete pays if that costs less than a pass over A.
-        tight, rows = not missed or 30 * len(members) < N, locate(A, ones, members, places, copies)
-        if not (len(members) and minimise(problem, members, x, r, TOLERANCE if tight else LOOSE, 4 * EPSILON * scale)):
+        tight = not missed or 30 * len(members) < N
+        fetch(A, members)
+        if not (
+            len(members) and minimise(problem, members, x, r, TOLERANCE if tight else LOOSE, ROUNDING * scale / 10)
+        ):
             break
+        for j in range(N):
+            minimiser[j] = x[j] / lengths[j]
         if tight:  # the proof takes nothing on trust from the updates
-            r = y.copy()
-            for k, j in enumerate(members):
-                subtract(r, x[j] / lengths[j], columns[rows[k]])
-    return x, inf
+            r = residual(A, y, minimiser)
+    return minimiser, inf

@@ -3,10 +3,10 @@
 import numpy as np
 
 from numerics.design import Design
+from numerics.engines.compiled.jit import load
 from numerics.engines.path.answers import INFEASIBLE
 from numerics.engines.path.columns import Columns
 from numerics.engines.path.homotopy import trace
-from numerics.engines.path.jit import load
 from numerics.engines.path.optimality import least_residual
 from numerics.engines.path.segment import Lasso
 from numerics.engines.path.tableau import Tableau

@@ -8,8 +8,8 @@ from math import inf, sqrt
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
+from numerics.engines.compiled.jit import flag, integer, kernel, largest, matrix, real, smallest, vector
 from numerics.engines.path.columns import Columns
-from numerics.engines.path.jit import flag, integer, kernel, largest, matrix, real, smallest, vector
 from numerics.engines.path.segment import LARGEST_BLUR, Assessment, Lasso, Segment
 from numerics.engines.path.tableau import Tableau
 from numerics.gauges.base import norm

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from numerics.engines.path.blas import add_squares, times_symmetric
+from numerics.engines.compiled.blas import add_squares, times_symmetric
+from numerics.engines.compiled.jit import indices, kernel, matrix, vector
 from numerics.engines.path.columns import Columns
-from numerics.engines.path.jit import indices, kernel, matrix, vector
 from numerics.problem import Array, Indices
 
 

@@ -4,8 +4,8 @@ from math import frexp, inf, isnan, ldexp, nan, sqrt
 
 import numpy as np
 
+from numerics.engines.compiled.jit import flag, indices, inner, integer, kernel, largest, matrix, real, smallest, vector
 from numerics.engines.path.answers import BP, LS, QP, SQRT, Answers
-from numerics.engines.path.jit import flag, indices, inner, integer, kernel, largest, matrix, real, smallest, vector
 from numerics.gauges import L1Family
 from numerics.problem import Array, Fits, Indices, Mask, Program, Requests
 

@@ -4,9 +4,9 @@ from math import inf
 
 import numpy as np
 
+from numerics.engines.compiled.jit import flag, indices, integer, kernel, matrix, real, vector
 from numerics.engines.path.answers import Answers
 from numerics.engines.path.columns import Columns
-from numerics.engines.path.jit import flag, indices, integer, kernel, matrix, real, vector
 from numerics.engines.path.segment import Lasso, Segment
 from numerics.engines.path.tableau import Tableau
 from numerics.problem import Array, Indices

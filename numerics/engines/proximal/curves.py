@@ -1,12 +1,13 @@
 """Every requested program and parameter on every draw, with the draws' products batched."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
+from numerics.engines import penalised
 from numerics.engines.proximal.gradient import Descent, Question, Solve
 from numerics.engines.proximal.newton import Lagrangian
 from numerics.engines.proximal.point import Point, Target, offset_of
@@ -16,6 +17,9 @@ from numerics.problem import Array, Fits, Program, Requests
 
 ACCURACY = 1e-4
 """The relative accuracy of the loss at a certified point."""
+
+_BATCH = 4  # draws, from which sharing the products with a large matrix pays
+_WIDE = 8  # columns for each row, beyond which a working set pays more
 
 
 def fit(
@@ -54,23 +58,43 @@ class _Draw:
         self.stalled = False  # the gradient method has failed on this curve, and later points are harder
 
     @cached_property
+    def z(self) -> Array:
+        assert isinstance(self.system, DenseSystem)
+        return self.system.noise[self.index] if self.eta else np.zeros(self.system.m)
+
+    @cached_property
     def lagrangian(self) -> Lagrangian:
         assert isinstance(self.system, DenseSystem)
-        z = self.system.noise[self.index] if self.eta else np.zeros(self.system.m)
-        return Lagrangian(self.gauge, self.origin, self.system, z)
+        return Lagrangian(self.gauge, self.origin, self.system, self.z)
 
     def curves(self, requests: Requests, result: dict[Program, Fits], keep_x: bool) -> Generator[Question, Array, None]:
         """Fill in `result`, going from the most regularised end of each curve to the least."""
         for program, requested in requests.items():
             parameters = np.asarray(requested, dtype=float)
             fits = result[program] = Fits.blank(len(parameters), self.system.N if keep_x else None)
+            order = np.argsort(parameters if program in ("ls", "ls_offset") else -parameters)
+            if program == "qp":
+                for i, point in zip(order, self._compiled(parameters[order] / self.unit), strict=False):
+                    self._record(point, fits, i)
+            if fits.certified.all():
+                continue
             descent = Descent(self.gauge, self.origin, self.system, self.b, self.zz)
             self.stalled = False
-            for i in np.argsort(parameters if program in ("ls", "ls_offset") else -parameters):
+            for i in order[~fits.certified[order]]:
                 target = self._target(program, float(parameters[i]))
                 with suppress(ZeroDivisionError, OverflowError):  # Python's floats raise where numpy's give NaN
                     if target and (point := (yield from self._solve(target, descent))):
                         self._record(point, fits, i)
+
+    def _compiled(self, lambdas: Array) -> Iterator[Point]:
+        """What the compiled loops make of these falling λ, unless batched products would be quicker."""
+        system, u = self.system, self.origin.u
+        if not (isinstance(system, DenseSystem) and self.representable and penalised.serves(self.gauge, system.N)):
+            return
+        if system.large and len(system.zz) >= _BATCH and system.N <= _WIDE * system.m:
+            return
+        for x, r in zip(*penalised.curve(system.A, u, self.z, lambdas, self.gauge), strict=True):
+            yield Point(x - u, x, self.gauge.value(x), norm(self.z - r) ** 2, norm(r))
 
     def _target(self, program: Program, parameter: float) -> Target | None:
         if not self.representable:

@@ -33,7 +33,8 @@ class Descent:
     """Follows one program's minimiser on one draw from parameter to parameter, at one product a step."""
 
     def __init__(self, gauge: FullGauge, origin: Origin, system: System, b: Array, zz: float) -> None:
-        self.gauge, self.origin, self.b, self.zz = gauge, origin, b, zz
+        self.gauge, self.origin, self.system, self.b, self.zz = gauge, origin, system, b, zz
+        self.cleared = 1  # the size of the last support that was tested for dependence
         self.floor: float = getattr(system, "floor", 0.0)
         self.tolerance, self.length, self.mixed = TOLERANCE, 1.0, False
         self.budget = min(max(2 * 10**8 // system.N, 100), 3000)  # a system may remember every product
@@ -83,7 +84,7 @@ class Descent:
                 e = move - a * np.subtract(Gh, Gy, out=step[1])
                 if target.program == "sqrt" and t > 0:
                     e += pull * (1 - a * target.parameter * self._residual(h, Gh) / t)
-                if resolved and norm(e) <= allowed:
+                if resolved and norm(e) <= allowed and not self._tightens(path.point(t)):
                     self.hardness = max(self.hardness, count)
                     self.solved = [*self.solved[-1:], (target.parameter, np.array([h, Gh]))]
                     return self._point(target, path, t, h, Gh)
@@ -101,6 +102,16 @@ class Descent:
                 rule = Momentum()
             state = rule.extrapolate(state, step, a)
         return None
+
+    def _tightens(self, x: Array) -> bool:
+        """Tighten the tolerance if x uses nearly dependent columns. That is tested whenever its support doubles."""
+        if not isinstance(self.system, DenseSystem) or self.tolerance == _DELICATE_TOLERANCE:
+            return False
+        if 2 * self.cleared <= (size := int(np.count_nonzero(x))) <= self.system.m / 2:
+            self.cleared = size
+            if self.system.nearly_dependent(np.flatnonzero(x)):
+                self.tolerance = _DELICATE_TOLERANCE
+        return self.tolerance == _DELICATE_TOLERANCE
 
     def _floor(self, target: Target, t: float, pull: Array) -> float:
         """For the square-root Lasso r = 0 is always a fixed point, but a minimiser only if ν·‖subgradient‖ is small."""

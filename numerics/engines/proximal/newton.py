@@ -125,7 +125,21 @@ class Lagrangian:
 
     @cached_property
     def _endpoint(self) -> _Iterate | None:
-        return self._penalised(0.0)
+        return self._penalised(0.0) or self._only_fit()
+
+    def _only_fit(self) -> _Iterate | None:
+        """The least-squares fit of an injective A, which is the minimiser even where its dual vector is hard to find.
+
+        A short proximal step from it gives a subgradient, and shows whether its gauge is finite.
+        """
+        fit = self.c @ self.B
+        if len(self.B) < len(fit):
+            return None
+        t, path = TOLERANCE * self._reference / self.typical / 10, self.gauge.shrinkage(fit, self.origin)
+        h = path.step(t)
+        end = _Iterate(0.0, t, self.B @ (fit - h) / t, path, h, self.B @ h - self.c)
+        size, noise = self._size(end), self._noise(end)
+        return end if norm(end.gradient) <= TOLERANCE * size + noise and noise <= 1e-6 * size else None
 
     @cached_property
     def _reference(self) -> float:

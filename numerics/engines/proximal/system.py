@@ -8,9 +8,10 @@ import scipy
 from numpy.typing import NDArray
 
 from numerics.gauges.base import EPSILON
-from numerics.problem import Array
+from numerics.problem import Array, Indices
 
 _WORTH_COPYING = 60  # products, after which a copy in single precision has paid for itself
+_GRAM_SPEED = 16  # forming G takes as long as N over this many products
 _SKETCH = 12
 
 
@@ -49,18 +50,28 @@ class DenseSystem:
         self.m, self.N = self.A.shape
         self.b: Array = self.noise @ self.A
         self.zz: Array = np.einsum("ij,ij->i", self.noise, self.noise)
-        entries = self.A.ravel(order="K")
-        self.column_energy = float(entries.dot(entries)) / self.N or 1.0
         self.large = self.A.size >= 2**18  # too large for the cache, so that single precision pays
-        self._rough_rows = 0
+        self._tall = self.m >= 1.5 * self.N
+        self._rows = self._rough_rows = 0
+
+    @cached_property
+    def column_energy(self) -> float:
+        entries = self.A.ravel(order="K")
+        return float(entries.dot(entries)) / self.N or 1.0
 
     def product(self, H: Array) -> Array:
-        return (H @ self.A.T) @ self.A
+        """Through G itself if A is tall, once the products so far have cost as much as forming it."""
+        self._rows += len(H)
+        return H @ self._gram if self._tall and self._rows > self.N / _GRAM_SPEED else (H @ self.A.T) @ self.A
+
+    @cached_property
+    def _gram(self) -> Array:
+        return self.A.T @ self.A
 
     def rough_product(self, H: Array) -> Array:
         """The product in single precision, which is about four times as fast on a large matrix."""
         self._rough_rows += len(H)
-        if self._rough_rows < _WORTH_COPYING:
+        if self._rough_rows < _WORTH_COPYING or self._tall:
             return self.product(H)
         scale, forward, backward = self._single
         sizes = np.abs(H).max(axis=1, keepdims=True)
@@ -87,6 +98,16 @@ class DenseSystem:
             directions, k=[2], distance_upper_bound=0.02
         )[0]
         return bool(lengths.max() > 100 * lengths.min() or np.isfinite(nearest).any())
+
+    def nearly_dependent(self, columns: Indices) -> bool:
+        """Whether these columns, at unit length, are within about 0.01 of dependence. A few rows usually clear them."""
+        for rows in (min(2 * len(columns) + 32, self.m), self.m):
+            part = self.A[:rows].take(columns, axis=1)
+            gram = part.T @ part
+            gram.flat[:: len(gram) + 1] *= 1 - 1e-4
+            if not scipy.linalg.lapack.dpotrf(gram.T, overwrite_a=True, clean=False)[1]:
+                return False
+        return True
 
     @cached_property
     def factors(self) -> tuple[Array, Array, Array]:

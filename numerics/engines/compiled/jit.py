@@ -1,7 +1,7 @@
-"""Compiling the path's loops, once for each installation.
+"""Compiling the engines' loops, once for each installation.
 
 Numba's cache misses edits in other files: after changing a constant or a loop that kernels elsewhere import, delete
-this folder's __pycache__.
+the engines' __pycache__ folders.
 """
 
 import os
@@ -99,10 +99,9 @@ def load() -> None:
         return
     with FileLock(Path(gettempdir()) / f"gaugecheck-{os.getppid()}.lock"):  # one worker compiles for its siblings
         if not _cached():
-            print("gaugecheck: compiling the exact solver; this happens once and takes some seconds", file=sys.stderr)
+            print("gaugecheck: compiling a solver; this happens once and takes some seconds", file=sys.stderr)
             # Freshly compiled code rounds differently from its cached copy, so another process compiles and all load.
-            child = (
-                f"import sys; sys.path[:] = {sys.path!r}; from {__package__} import descent, draws, jit; jit._compile()"
-            )
+            modules = ", ".join(dict.fromkeys(dispatcher.py_func.__module__ for dispatcher, _ in _waiting))
+            child = f"import sys; sys.path[:] = {sys.path!r}; import {modules}; {__name__}._compile()"
             subprocess.run([sys.executable, "-c", child], stdin=subprocess.DEVNULL, capture_output=True, check=False)
             _compile()

@@ -1,0 +1,55 @@
+"""The compiled loops for the group norm and SLOPE, against Newton's method, which shares nothing with them."""
+
+import numpy as np
+import pytest
+
+from numerics.engines import penalised
+from numerics.engines.proximal import ACCURACY, DenseSystem, fit
+from numerics.engines.proximal.newton import Lagrangian
+from numerics.engines.proximal.point import Target
+from numerics.gauges import make_gauge
+
+MATRICES = {
+    "gaussian": lambda rng, A: A,
+    "correlated": lambda rng, A: A + 3 * A[:, :1],
+    "rescaled": lambda rng, A: A * 10 ** rng.uniform(-1.5, 1.5, A.shape[1]),
+    "twins": lambda rng, A: np.tile(A[:, : A.shape[1] // 2], 2) + 10 ** rng.uniform(-5, -2) * A[::-1],
+    "triples": lambda rng, A: np.c_[A[:, :2], A[:, :2].mean(axis=1) + 10 ** rng.uniform(-4, -2) * A[:, 2], A[:, 3:]],
+    "zero columns": lambda rng, A: A * (rng.random(A.shape[1]) < 0.7),
+}
+GAUGES = ["group(size=1)", "group(size=3)", "slope", "slope(weights=1)"]
+
+
+def cases(spec, kind, seeds):
+    """For each certified point: its loss, and that of Newton's method."""
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        m, N = rng.integers(8, 40), 6 * rng.integers(2, 10)
+        A = np.asarray(MATRICES[kind](rng, rng.normal(size=(m, N))), order="CF"[seed % 2])
+        gauge, z = make_gauge(spec, N), rng.normal(size=m)
+        u = gauge.signal(rng, N, 3 if N > 12 else 2) * 10 ** rng.uniform(-1, 4)
+        lambdas = gauge.polar(z @ A) * np.array([3, 1.1, 0.7, 0.6, 0.5, 0.1])
+        system = DenseSystem(A, z)
+        newton = Lagrangian(gauge, gauge.origin(u), system, z)
+        for lam, loss in zip(lambdas, fit(system, u, 1.0, {"qp": lambdas}, gauge)[0]["qp"].loss, strict=True):
+            if np.isfinite(loss) and (exact := newton.solve(Target("qp", lam))):
+                yield loss, exact.h @ exact.h
+
+
+@pytest.mark.parametrize("kind", MATRICES)
+@pytest.mark.parametrize("spec", GAUGES)
+def test_losses_agree_with_newtons_method(spec, kind):
+    ours, exact = np.array(list(cases(spec, kind, range(2)))).T
+    assert len(ours) >= 6
+    np.testing.assert_allclose(ours, exact, rtol=ACCURACY)
+
+
+@pytest.mark.parametrize("spec", GAUGES)
+def test_the_general_solver_takes_the_points_that_they_leave(spec):
+    rng = np.random.default_rng(0)
+    A, z, gauge = rng.normal(size=(20, 30)), rng.normal(size=20), make_gauge(spec, 30)
+    x0, lambdas = gauge.signal(rng, 30, 1), np.array([1e-9, 5, 0, 2])
+    assert len(penalised.curve(A, x0, z, -np.sort(-lambdas), gauge)[0]) == 2
+    fits = fit(DenseSystem(A, z), x0, 1.0, {"qp": lambdas}, gauge)[0]["qp"]
+    assert fits.certified.all()
+    assert fits.residual.argsort().tolist() == [2, 0, 3, 1]
