@@ -17,6 +17,7 @@ class Root:
 
     t: float = 1.0
     slope: float = 0.0
+    widest: float = 1e30  # the largest factor by which t moves in search of a bracket; up to 100, t = 0 is never tried
 
     def find(self, function: Callable[[float], float], tolerance: float = 1e-12) -> float:
         """The root to a relative tolerance; 0 if function(0) ≥ 0; NaN if the search fails.
@@ -48,11 +49,11 @@ class Root:
                 guess = math.nan
             if high == math.inf:
                 if not t < guess < stride * t:
-                    guess, stride = (t if guess == t else stride * t), min(stride**2, 1e30)
+                    guess, stride = (t if guess == t else stride * t), min(stride**2, self.widest)
             elif low <= 0:
                 if not t > 0 or not high / stride < guess <= high:
                     guess = 0.0 if low < 0 and stride > 100 else high / stride
-                    stride = min(stride**2, 1e30)
+                    stride = min(stride**2, self.widest)
             elif not low <= guess <= high:
                 guess = math.sqrt(low) * math.sqrt(high)
             if abs(guess - t) < tolerance * t / 2:

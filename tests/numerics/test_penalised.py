@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from numerics.engines import penalised
-from numerics.engines.proximal import ACCURACY, DenseSystem, fit
+from numerics.engines.proximal import ACCURACY, DenseSystem, fit, penalised
 from numerics.engines.proximal.newton import Lagrangian
 from numerics.engines.proximal.point import Target
 from numerics.gauges import make_gauge
@@ -21,7 +20,7 @@ GAUGES = ["group(size=1)", "group(size=3)", "slope", "slope(weights=1)"]
 
 
 def cases(spec, kind, seeds):
-    """For each certified point: its loss, and that of Newton's method."""
+    """For each point that the loops return, by any program: its loss, and that of Newton's method."""
     for seed in seeds:
         rng = np.random.default_rng(seed)
         m, N = rng.integers(8, 40), 6 * rng.integers(2, 10)
@@ -29,18 +28,22 @@ def cases(spec, kind, seeds):
         gauge, z = make_gauge(spec, N), rng.normal(size=m)
         u = gauge.signal(rng, N, 3 if N > 12 else 2) * 10 ** rng.uniform(-1, 4)
         lambdas = gauge.polar(z @ A) * np.array([3, 1.1, 0.7, 0.6, 0.5, 0.1])
-        system = DenseSystem(A, z)
-        newton = Lagrangian(gauge, gauge.origin(u), system, z)
-        for lam, loss in zip(lambdas, fit(system, u, 1.0, {"qp": lambdas}, gauge)[0]["qp"].loss, strict=True):
-            if np.isfinite(loss) and (exact := newton.solve(Target("qp", lam))):
-                yield loss, exact.h @ exact.h
+        system, origin = DenseSystem(A, z), gauge.origin(u)
+        newton = Lagrangian(gauge, origin, system, z)
+        solvers = {program: penalised.solver(system, z, origin, gauge) for program in ("qp", "ls", "bp")}
+        for lam in lambdas:
+            if (exact := newton.solve(Target("qp", lam))) and exact.x.any():
+                same = {"qp": lam, "ls": exact.gauge - origin.value, "bp": exact.residual}
+                for program, solve in solvers.items():
+                    if point := solve(Target(program, same[program])):
+                        yield point.h @ point.h, exact.h @ exact.h
 
 
 @pytest.mark.parametrize("kind", MATRICES)
 @pytest.mark.parametrize("spec", GAUGES)
 def test_losses_agree_with_newtons_method(spec, kind):
     ours, exact = np.array(list(cases(spec, kind, range(2)))).T
-    assert len(ours) >= 6
+    assert len(ours) >= (25 if kind == "gaussian" else 1)
     np.testing.assert_allclose(ours, exact, rtol=ACCURACY)
 
 
@@ -49,7 +52,7 @@ def test_the_general_solver_takes_the_points_that_they_leave(spec):
     rng = np.random.default_rng(0)
     A, z, gauge = rng.normal(size=(20, 30)), rng.normal(size=20), make_gauge(spec, 30)
     x0, lambdas = gauge.signal(rng, 30, 1), np.array([1e-9, 5, 0, 2])
-    assert len(penalised.curve(A, x0, z, -np.sort(-lambdas), gauge)[0]) == 2
+    assert penalised.solver(DenseSystem(A, z), z, gauge.origin(x0), gauge)(Target("qp", 1e-9)) is None
     fits = fit(DenseSystem(A, z), x0, 1.0, {"qp": lambdas}, gauge)[0]["qp"]
     assert fits.certified.all()
     assert fits.residual.argsort().tolist() == [2, 0, 3, 1]

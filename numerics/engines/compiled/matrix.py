@@ -18,18 +18,17 @@ class Matrix(NamedTuple):
     places: Indices
 
 
-def storage(A: Array) -> tuple[Array, Array]:
-    """The first two fields of a Matrix. Only the rows of `copies` that come into use take memory."""
-    return (A.T, np.empty((0, len(A)))) if A.flags.f_contiguous else (np.ascontiguousarray(A), np.empty(A.T.shape))
+def storage(A: Array) -> tuple[Array, Array, Indices]:
+    """What `opened` makes a Matrix of. Only the rows of `copies` that come into use take memory."""
+    m, N = A.shape
+    if A.flags.f_contiguous:
+        return A.T, np.empty((0, m)), np.arange(N)
+    return np.ascontiguousarray(A), np.empty((N, m)), np.full(N, -1)
 
 
 @inner
-def opened(stored: Array, copies: Array) -> Matrix:
-    columns = copies if len(copies) else stored
-    places = np.empty(len(columns), np.int64)
-    for j in range(len(places)):
-        places[j] = -1 if len(copies) else j
-    return Matrix(stored, copies, columns, places)
+def opened(stored: Array, copies: Array, places: Indices) -> Matrix:
+    return Matrix(stored, copies, copies if len(copies) else stored, places)
 
 
 @inner
@@ -39,19 +38,22 @@ def fetch(A: Matrix, columns: Indices) -> None:
 
 
 @inner
-def correlations(A: Matrix, r: Array) -> Array:
-    """Aᵀr."""
-    return np.dot(r, A.stored) if len(A.copies) else np.dot(A.stored, r)
+def set_correlations(A: Matrix, r: Array, c: Array) -> None:
+    """c ← Aᵀr."""
+    if len(A.copies):
+        np.dot(r, A.stored, c)
+    else:
+        np.dot(A.stored, r, c)
 
 
 @inner
-def residual(A: Matrix, y: Array, x: Array) -> Array:
-    """y − Ax, where x is zero on every column that has not been fetched."""
-    r = y.copy()
+def set_residual(A: Matrix, y: Array, x: Array, r: Array) -> None:
+    """r ← y − Ax, where x is zero on every column that has not been fetched."""
+    for i in range(len(y)):
+        r[i] = y[i]
     for j in range(len(x)):
         if x[j] != 0:
             subtract(r, x[j], A.columns[A.places[j]])
-    return r
 
 
 @inner

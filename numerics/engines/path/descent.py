@@ -12,6 +12,7 @@ from numerics.engines.compiled.blas import solve_shifted_gram
 from numerics.engines.compiled.jit import (
     fixed_matrix,
     flag,
+    indices,
     inner,
     kernel,
     load,
@@ -20,7 +21,7 @@ from numerics.engines.compiled.jit import (
     smallest,
     vector,
 )
-from numerics.engines.compiled.matrix import correlations, dot, fetch, opened, residual, storage
+from numerics.engines.compiled.matrix import dot, fetch, opened, set_correlations, set_residual, storage
 from numerics.engines.path.coordinates import Problem, active_columns, minimise
 from numerics.gauges import L1Family
 from numerics.problem import Array, Indices, Mask
@@ -89,23 +90,31 @@ def _proved(problem: Problem, x: Array, c: Array, m: int, rounding: float) -> bo
     return False
 
 
-@kernel(fixed_matrix, matrix, vector, vector, real, vector, flag)
+@kernel(fixed_matrix, matrix, indices, vector, vector, real, vector, flag)
 def _descend(
-    stored: Array, copies: Array, lengths: Array, y: Array, lam: float, bounds: Array, nonnegative: bool
+    stored: Array,
+    copies: Array,
+    places: Indices,
+    lengths: Array,
+    y: Array,
+    lam: float,
+    bounds: Array,
+    nonnegative: bool,
 ) -> tuple[Array, float]:
     """The minimiser and ‖r‖, which is infinite on failure. `bounds` comes in as the weights.
 
     x and the correlations c are for columns of unit length.
     """
-    A, m, N, size = opened(stored, copies), len(y), len(lengths), sqrt(dot(y, y))
-    x, minimiser, r, held = np.zeros(N), np.zeros(N), y.copy(), np.zeros(N, np.bool_)
+    A, m, N, size = opened(stored, copies, places), len(y), len(lengths), sqrt(dot(y, y))
+    x, minimiser, c, r, held = np.zeros(N), np.zeros(N), np.empty(N), y.copy(), np.zeros(N, np.bool_)
     for j in range(N):
         bounds[j] = lam * bounds[j] / lengths[j]
     if not (1e-100 < size < 1e100 and smallest(bounds) > FAINT * size):
         return minimiser, inf
     problem, tight = Problem(A.columns, A.places, lengths, bounds, nonnegative), True
     for _ in range(ROUNDS):
-        c, scale = correlations(A, r), size + sqrt(dot(x, x))
+        scale = size + sqrt(dot(x, x))
+        set_correlations(A, r, c)
         for j in range(N):
             c[j] /= lengths[j]
         members, missed = _choose(problem, x, c, held, min(m // 2 + 16, 2 * m))
@@ -121,5 +130,5 @@ def _descend(
         for j in range(N):
             minimiser[j] = x[j] / lengths[j]
         if tight:  # the proof takes nothing on trust from the updates
-            r = residual(A, y, minimiser)
+            set_residual(A, y, minimiser, r)
     return minimiser, inf

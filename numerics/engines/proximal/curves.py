@@ -1,13 +1,13 @@
 """Every requested program and parameter on every draw, with the draws' products batched."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
-from numerics.engines import penalised
+from numerics.engines.proximal import penalised
 from numerics.engines.proximal.gradient import Descent, Question, Solve
 from numerics.engines.proximal.newton import Lagrangian
 from numerics.engines.proximal.point import Point, Target, offset_of
@@ -17,9 +17,6 @@ from numerics.problem import Array, Fits, Program, Requests
 
 ACCURACY = 1e-4
 """The relative accuracy of the loss at a certified point."""
-
-_BATCH = 4  # draws, from which sharing the products with a large matrix pays
-_WIDE = 8  # columns for each row, beyond which a working set pays more
 
 
 def fit(
@@ -55,7 +52,6 @@ class _Draw:
         u = x0 / self.unit
         self.representable = math.isfinite(norm(u) + self.zz + norm(self.b))
         self.origin = gauge.origin(u if self.representable else np.zeros(system.N))
-        self.stalled = False  # the gradient method has failed on this curve, and later points are harder
 
     @cached_property
     def z(self) -> Array:
@@ -72,29 +68,12 @@ class _Draw:
         for program, requested in requests.items():
             parameters = np.asarray(requested, dtype=float)
             fits = result[program] = Fits.blank(len(parameters), self.system.N if keep_x else None)
-            order = np.argsort(parameters if program in ("ls", "ls_offset") else -parameters)
-            if program == "qp":
-                for i, point in zip(order, self._compiled(parameters[order] / self.unit), strict=False):
-                    self._record(point, fits, i)
-            if fits.certified.all():
-                continue
-            descent = Descent(self.gauge, self.origin, self.system, self.b, self.zz)
-            self.stalled = False
-            for i in order[~fits.certified[order]]:
+            curve = _Curve(self)
+            for i in np.argsort(parameters if program in ("ls", "ls_offset") else -parameters):
                 target = self._target(program, float(parameters[i]))
                 with suppress(ZeroDivisionError, OverflowError):  # Python's floats raise where numpy's give NaN
-                    if target and (point := (yield from self._solve(target, descent))):
+                    if target and (point := (yield from curve.solve(target))):
                         self._record(point, fits, i)
-
-    def _compiled(self, lambdas: Array) -> Iterator[Point]:
-        """What the compiled loops make of these falling λ, unless batched products would be quicker."""
-        system, u = self.system, self.origin.u
-        if not (isinstance(system, DenseSystem) and self.representable and penalised.serves(self.gauge, system.N)):
-            return
-        if system.large and len(system.zz) >= _BATCH and system.N <= _WIDE * system.m:
-            return
-        for x, r in zip(*penalised.curve(system.A, u, self.z, lambdas, self.gauge), strict=True):
-            yield Point(x - u, x, self.gauge.value(x), norm(self.z - r) ** 2, norm(r))
 
     def _target(self, program: Program, parameter: float) -> Target | None:
         if not self.representable:
@@ -109,22 +88,6 @@ class _Draw:
         offset = parameter / self.unit
         return Target("ls", offset) if offset >= -self.origin.value * (1 + 16 * EPSILON) else None
 
-    def _solve(self, target: Target, descent: Descent) -> Solve:
-        if self.zz == 0 and not self.origin.u.any():
-            zero = self.origin.u
-            return Point(zero, zero, 0.0, 0.0, 0.0, slack=target.parameter if target.program == "ls" else 0.0)
-        if not isinstance(self.system, DenseSystem):
-            return (yield from descent.solve(target))
-        interpolates = self.zz == 0 and target.parameter >= 0 if target.program == "ls" else target.parameter == 0
-        point = None
-        if not (self.stalled or interpolates):
-            point = yield from descent.solve(target)
-            # A residual formed from G and b loses its digits when it is far below ‖z‖.
-            if point and point.residual**2 > 1e-8 * self.zz:
-                return point
-            self.stalled = True
-        return self.lagrangian.solve(target) or point or (yield from descent.solve(target, effort=10))
-
     def _record(self, point: Point, fits: Fits, i: int) -> None:
         if point.infeasible:
             fits.infeasible[i] = True
@@ -137,3 +100,44 @@ class _Draw:
         fits.support[i] = np.count_nonzero(point.x)
         if fits.x is not None:
             fits.x[i] = self.unit * point.x
+
+
+class _Curve:
+    """One program on one draw: which method to try for each point, and what each has kept from the last."""
+
+    def __init__(self, draw: _Draw) -> None:
+        self.draw = draw
+        self.stalled = False  # the gradient method has failed, and later points are harder
+
+    @cached_property
+    def descent(self) -> Descent:
+        draw = self.draw
+        return Descent(draw.gauge, draw.origin, draw.system, draw.b, draw.zz)
+
+    @cached_property
+    def compiled(self) -> Callable[[Target], Point | None]:
+        draw = self.draw
+        assert isinstance(draw.system, DenseSystem)
+        return penalised.solver(draw.system, draw.z, draw.origin, draw.gauge)
+
+    def solve(self, target: Target) -> Solve:
+        draw, system = self.draw, self.draw.system
+        if draw.zz == 0 and not draw.origin.u.any():
+            zero = draw.origin.u
+            return Point(zero, zero, 0.0, 0.0, 0.0, slack=target.parameter if target.program == "ls" else 0.0)
+        if not isinstance(system, DenseSystem):
+            return (yield from self.descent.solve(target))
+        interpolates = draw.zz == 0 and target.parameter >= 0 if target.program == "ls" else target.parameter == 0
+        point, compiled_first = None, penalised.preferred(system, draw.gauge)
+        if not interpolates:
+            if compiled_first and (point := self.compiled(target)):
+                return point
+            if not self.stalled:
+                point = yield from self.descent.solve(target)
+                # A residual formed from G and b loses its digits when it is far below ‖z‖.
+                if point and point.residual**2 > 1e-8 * draw.zz:
+                    return point
+                self.stalled = True
+            if not compiled_first and (found := self.compiled(target)):
+                return found
+        return draw.lagrangian.solve(target) or point or (yield from self.descent.solve(target, effort=10))

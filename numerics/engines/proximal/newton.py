@@ -64,6 +64,8 @@ class Lagrangian:
             return point and replace(point, infeasible=parameter < self.rest * (1 - 1e-12))
         if program == "ls" and parameter >= 0 and not self.c.any():
             return self._slack(parameter)
+        if program == "ls" and self.rest and self._only_fit and self._ends(target):
+            return self._slack(parameter)
         found = None
 
         def mismatch(lam: float) -> float:
@@ -125,8 +127,10 @@ class Lagrangian:
 
     @cached_property
     def _endpoint(self) -> _Iterate | None:
-        return self._penalised(0.0) or self._only_fit()
+        # Where the fit interpolates, the square-root Lasso needs the better dual vector of Newton's method.
+        return (self._only_fit if self.rest else None) or self._penalised(0.0) or self._only_fit
 
+    @cached_property
     def _only_fit(self) -> _Iterate | None:
         """The least-squares fit of an injective A, which is the minimiser even where its dual vector is hard to find.
 

@@ -51,7 +51,7 @@ class DenseSystem:
         self.b: Array = self.noise @ self.A
         self.zz: Array = np.einsum("ij,ij->i", self.noise, self.noise)
         self.large = self.A.size >= 2**18  # too large for the cache, so that single precision pays
-        self._tall = self.m >= 1.5 * self.N
+        self.tall = self.m >= 1.5 * self.N
         self._rows = self._rough_rows = 0
 
     @cached_property
@@ -62,7 +62,7 @@ class DenseSystem:
     def product(self, H: Array) -> Array:
         """Through G itself if A is tall, once the products so far have cost as much as forming it."""
         self._rows += len(H)
-        return H @ self._gram if self._tall and self._rows > self.N / _GRAM_SPEED else (H @ self.A.T) @ self.A
+        return H @ self._gram if self.tall and self._rows > self.N / _GRAM_SPEED else (H @ self.A.T) @ self.A
 
     @cached_property
     def _gram(self) -> Array:
@@ -71,7 +71,7 @@ class DenseSystem:
     def rough_product(self, H: Array) -> Array:
         """The product in single precision, which is about four times as fast on a large matrix."""
         self._rough_rows += len(H)
-        if self._rough_rows < _WORTH_COPYING or self._tall:
+        if self._rough_rows < _WORTH_COPYING or self.tall:
             return self.product(H)
         scale, forward, backward = self._single
         sizes = np.abs(H).max(axis=1, keepdims=True)
@@ -108,6 +108,13 @@ class DenseSystem:
             if not scipy.linalg.lapack.dpotrf(gram.T, overwrite_a=True, clean=False)[1]:
                 return False
         return True
+
+    @cached_property
+    def storage(self) -> tuple[Array, Array, Indices]:
+        """A as the compiled loops take it. The draws share its copies of columns."""
+        from numerics.engines.compiled.matrix import storage  # on demand, since numba is slow to load
+
+        return storage(self.A)
 
     @cached_property
     def factors(self) -> tuple[Array, Array, Array]:

@@ -1,13 +1,24 @@
-"""From one λ to the next: test all columns, choose a working set, minimise over it, and test again."""
+"""QP at one λ: test all columns, choose a working set, minimise over it, and test again."""
 
 from math import inf
 
 import numpy as np
 
 from numerics.engines.compiled.blas import solve_shifted_gram
-from numerics.engines.compiled.jit import fixed_matrix, inner, integer, kernel, largest, matrix, vector
-from numerics.engines.compiled.matrix import Matrix, correlations, dot, fetch, opened, residual, subtract
-from numerics.engines.penalised import blocks, pooling
+from numerics.engines.compiled.jit import (
+    fixed_matrix,
+    flag,
+    indices,
+    inner,
+    integer,
+    kernel,
+    largest,
+    matrix,
+    real,
+    vector,
+)
+from numerics.engines.compiled.matrix import Matrix, dot, fetch, opened, set_correlations, set_residual, subtract
+from numerics.engines.proximal.penalised import blocks, pooling
 from numerics.problem import Array, Indices, Mask
 
 TOLERANCE = 1e-7  # on the optimality conditions, relative to λ times the least weight
@@ -20,45 +31,45 @@ PATIENCE = 200  # iterations, in which the steps must shrink tenfold
 ROUNDS = 40
 
 
-@kernel(fixed_matrix, matrix, vector, vector, vector, integer, vector)
-def follow(
-    stored: Array, copies: Array, u: Array, y: Array, lambdas: Array, size: int, weights: Array
-) -> tuple[Array, Array]:
-    """As `penalised.curve`. The gauge is SLOPE, with groups of one column, if there are `weights`."""
-    A, N, slope = opened(stored, copies), len(u), len(weights) > 0
-    points, residuals = np.empty((len(lambdas), N)), np.empty((len(lambdas), len(y)))
-    x, r, c = np.zeros(N), y.copy(), correlations(A, y)
-    strides, held, top = np.zeros(N // size), np.zeros(N // size, np.bool_), largest(c)
-    for i, lam in enumerate(lambdas):
-        unit = lam * weights[-1] if slope else lam
-        tolerance = TOLERANCE * unit
-        for attempt in range(ROUNDS + 1):
-            scores, misfit = pooling.survey(x, c, lam, weights, strides) if slope else blocks.survey(x, c, lam, size)
-            if attempt == ROUNDS or not (misfit < inf and tolerance > ROUNDING * top and 1e-100 < unit < 1e100):
-                return points[:i], residuals[:i]
-            if misfit <= tolerance:
-                if _accurate(A, x, u, c, lam, size, weights, strides):
-                    break
-                tolerance /= 100
-            members, missed, crowded = _choose(scores, held, len(y) // (2 * size) + 8)
-            _admit(A, members, size, strides)
-            if attempt == 0 and i > 1:
-                _predict(x, points[i - 2], (lam - lambdas[i - 1]) / (lambdas[i - 1] - lambdas[i - 2]))
-            tight = not crowded and (i > 0 or not missed)
-            r, goal = residual(A, y, x), tolerance / 2 if tight else LOOSE * min(misfit, 30 * unit)
-            if slope:
-                converged = pooling.minimise(A, members, weights, strides, lam, x, r, goal, PATIENCE)
-            else:
-                converged = blocks.minimise(A, members, size, strides, lam, x, r, goal, PATIENCE)
-            if not converged:
-                return points[:i], residuals[:i]
-            r = residual(A, y, x)  # the test takes nothing on trust from the updates
-            c = correlations(A, r)
-        for j in range(N):
-            points[i, j] = x[j]
-        for j in range(len(r)):
-            residuals[i, j] = r[j]
-    return points, residuals
+@kernel(
+    fixed_matrix, matrix, indices, vector, vector, real, real, integer, vector,
+    vector, vector, vector, vector, flag[::1], vector, real,
+)  # fmt: skip
+def settle(
+    stored: Array, copies: Array, places: Indices, u: Array, y: Array, top: float, lam: float, size: int,
+    weights: Array, x: Array, r: Array, c: Array, strides: Array, held: Mask, before: Array, reach: float,
+) -> bool:  # fmt: skip
+    """Make x the minimiser at λ, with its residual r and correlations c. False if it cannot be certified.
+
+    The gauge is SLOPE, with groups of one column, if there are `weights`. `top` is the largest entry of Aᵀy.
+    """
+    A, slope, warm = opened(stored, copies, places), len(weights) > 0, largest(x) > 0
+    unit = lam * weights[-1] if slope else lam
+    tolerance = TOLERANCE * unit
+    for attempt in range(ROUNDS):
+        scores, misfit = pooling.survey(x, c, lam, weights, strides) if slope else blocks.survey(x, c, lam, size)
+        if not (misfit < inf and tolerance > ROUNDING * top and 1e-100 < unit < 1e100):
+            break
+        if misfit <= tolerance:
+            if _accurate(A, x, u, c, lam, size, weights, strides):
+                return True
+            tolerance /= 100
+        members, missed, crowded = _choose(scores, held, len(y) // (2 * size) + 8)
+        _admit(A, members, size, strides)
+        if attempt == 0 and abs(reach) <= 2:  # along the line through the last two minimisers
+            for j in range(len(x)):
+                x[j] += reach * (x[j] - before[j]) if x[j] != 0 else 0.0
+        goal = tolerance / 2 if not crowded and (warm or not missed) else LOOSE * min(misfit, 30 * unit)
+        set_residual(A, y, x, r)
+        if slope:
+            converged = pooling.minimise(A, members, weights, strides, lam, x, r, goal, PATIENCE)
+        else:
+            converged = blocks.minimise(A, members, size, strides, lam, x, r, goal, PATIENCE)
+        if not converged:
+            break
+        set_residual(A, y, x, r)  # the test takes nothing on trust from the updates
+        set_correlations(A, r, c)
+    return False
 
 
 @inner
@@ -120,10 +131,3 @@ def _admit(A: Matrix, members: Indices, size: int, strides: Array) -> None:
                 sums[b] += entry if b < a else 0.0
             trace += entry
         strides[first // size] = min(size / trace, 1.8 / largest(sums))  # Gershgorin's bound
-
-
-@inner
-def _predict(x: Array, before: Array, reach: float) -> None:
-    """Carry on along the line through the last two minimisers."""
-    for j in range(len(x) if 0 < reach <= 2 else 0):
-        x[j] += reach * (x[j] - before[j]) if x[j] != 0 else 0.0
