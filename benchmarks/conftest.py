@@ -36,7 +36,7 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.section(f"{table}: milliseconds (* stopped short of the accuracy, so its time is too low)")
         ratios = []
         for workload, solvers in workloads.items():
-            peers = [seconds for solver, (seconds, _) in solvers.items() if solver != OURS]
+            peers = [seconds for solver, (seconds, _) in solvers.items() if not solver.startswith(OURS)]
             ratio = ""
             if peers and OURS in solvers:
                 ratios.append(min(peers) / solvers[OURS][0])
@@ -45,6 +45,6 @@ def pytest_terminal_summary(terminalreporter):
                 f"{solver} {1e3 * seconds:.{2 if seconds < 0.01 else 0}f}{'' if accurate else '*'}"
                 for solver, (seconds, accurate) in sorted(solvers.items(), key=lambda item: item[1])
             )
-            terminalreporter.line(f"{workload:24}{ratio:>7}  {times}")
+            terminalreporter.line(f"{workload:26}{ratio:>7}  {times}")
         if ratios:
-            terminalreporter.line(f"{'geometric mean':24}{geometric_mean(ratios):6.1f}x")
+            terminalreporter.line(f"{'geometric mean':26}{geometric_mean(ratios):6.1f}x")

@@ -13,16 +13,20 @@ from functools import cache
 import numpy as np
 import pytest
 
+from numerics import solve
 from numerics.cones import descent_cone
 from numerics.engines.proximal import ACCURACY, DenseSystem, fit
 from numerics.gauges import make_gauge
 from numerics.prediction import tuned
 
 DRAWS, ETA, GROUP = 20, 0.01, 4
+CURVE = tuple(np.geomspace(8, 0.25, 50))
 PATIENCE = 15  # seconds, after which a peer is stopped, and marked as short of the accuracy
 SPECS = {"group": f"group(size={GROUP})", "nuclear": "nuclear", "slope": "slope", "tv": "tv"}
 LARGE = {"group": (4096, 1024, 20), "nuclear": (4096, 2048, 2), "slope": (4096, 1024, 30), "tv": (4096, 1024, 20)}
 SMALL = {"group": (400, 100, 2), "nuclear": (144, 72, 1), "slope": (80, 40, 2), "tv": (400, 100, 2)}
+SHAPES = [(60, 32, 1), (800, 150, 3), (3000, 700, 10), (300, 1500, 6), (6000, 120, 1)]  # N, m, s
+JOBS = {"a curve, per draw": CURVE, "one solve at the tuned λ": (1,), "one solve at a quarter of it": (0.25,)}
 
 
 @dataclass
@@ -31,27 +35,35 @@ class Problem:
     N: int
     m: int
     s: int
+    factors: tuple = CURVE  # of the tuned λ
 
     def __post_init__(self):
         rng = np.random.default_rng(0)
         self.gauge = make_gauge(SPECS[self.name], self.N)
         self.A = rng.standard_normal((self.m, self.N)) / np.sqrt(self.m)
         self.x0, self.noise = self.gauge.signal(rng, self.N, self.s), rng.standard_normal((DRAWS, self.m))
-        self.lambdas = tuned("qp", descent_cone(self.gauge, self.N, self.s), self.m, ETA) * np.geomspace(8, 0.25, 50)
+        self.lambdas = tuned("qp", descent_cone(self.gauge, self.N, self.s), self.m, ETA) * np.array(self.factors)
         self.y = self.A @ self.x0 + ETA * self.noise[0]
+        self.columns = np.asfortranarray(self.A)
         self.first = self.solve(draws=1)[0]["qp"]
+        self.top = self.gauge.polar(self.y @ self.A)
         self.step = 1 / (1 + np.sqrt(self.N / self.m)) ** 2  # 1/‖A‖², given to the peers for free
 
     def solve(self, draws=DRAWS):
         return fit(DenseSystem(self.A, self.noise[:draws]), self.x0, ETA, {"qp": self.lambdas}, self.gauge)
+
+    def path(self, lead_in):
+        """The λ, after a lead-in from the largest useful one if that is asked for."""
+        steps = int(np.log(self.lambdas[0] / self.top) / np.log(0.6)) if lead_in else 0
+        return np.r_[self.lambdas[0] / 0.6 ** np.arange(steps, 0, -1), self.lambdas]
 
     def error(self, x, i=slice(None)):
         return float(np.abs(((x - self.x0) ** 2).sum(axis=-1) / ETA**2 / self.first.loss[i] - 1).max())
 
 
 @cache
-def problem(name, size):
-    return Problem(name, *size)
+def problem(name, size, factors=CURVE):
+    return Problem(name, *size, factors)
 
 
 class Stop(Exception):
@@ -76,26 +88,33 @@ def follow(p, iterate):
     return curve
 
 
-def adelie(p, tolerance):
+def adelie(p, tolerance, lead_in):
     import adelie as ad
 
-    lead_in = p.lambdas[0] / 0.75 ** np.arange(6, 0, -1)
     state = ad.grpnet(
         p.columns, ad.glm.gaussian(p.y), groups=np.arange(0, p.N, GROUP), penalty=np.ones(p.N // GROUP),
-        lmda_path=np.r_[lead_in, p.lambdas] / p.m, tol=tolerance * 1e-8, intercept=False, early_exit=False,
+        lmda_path=p.path(lead_in) / p.m, tol=tolerance * 1e-8, intercept=False, early_exit=False,
         adev_tol=1.0, ddev_tol=0.0, max_iters=10**9, n_threads=1, progress_bar=False,
     )  # fmt: skip
     return state.betas.toarray()[-len(p.lambdas) :]
 
 
-def skglm(p, tolerance):
+def skglm(p, tolerance, lead_in):
     from skglm import GroupLasso
 
     model, curve = GroupLasso(GROUP, fit_intercept=False, warm_start=True), []
-    for lam in p.lambdas:
+    for lam in p.path(lead_in):
         model.set_params(alpha=lam / p.m, tol=tolerance * lam / p.m)
         curve.append(model.fit(p.columns, p.y).coef_.copy())
-    return np.array(curve)
+    return np.array(curve)[-len(p.lambdas) :]
+
+
+def sortedl1(p, tolerance, lead_in):
+    from sortedl1 import Slope
+
+    model = Slope(lam=p.gauge.weights, fit_intercept=False, tol=tolerance)
+    path = model.path(p.columns, p.y, p.path(lead_in) / p.m, tol_dev_change=0, tol_dev_ratio=1, max_clusters=p.N + 1)
+    return np.reshape(path.coefs, (p.N, -1)).T[-len(p.lambdas) :]
 
 
 def skglm_fista(p):
@@ -205,15 +224,47 @@ def test_ours(benchmark, record, name, size):
     enter(record, size, name, "gaugecheck", draws=DRAWS)
 
 
-@pytest.mark.parametrize("peer", [adelie, skglm])
-def test_coordinate_descent(benchmark, record, peer):
+def time_compiled_peer(benchmark, p, peer):
+    """At its loosest accurate tolerance, led in or not, whichever is faster. Returns its error."""
     pytest.importorskip(peer.__name__)
-    p = problem("group", LARGE["group"])
-    p.columns = np.asfortranarray(p.A)
+
+    def tighten(lead_in):
+        for tolerance in 10.0 ** -np.arange(1, 10):
+            start = time.process_time()
+            accurate, seconds = p.error(peer(p, tolerance, lead_in)) <= ACCURACY, time.process_time() - start
+            if accurate or seconds > PATIENCE / 3:
+                break
+        return not accurate, seconds, tolerance, lead_in
+
     with warnings.catch_warnings(action="ignore"):
-        tolerance = next(tol for tol in 10.0 ** -np.arange(2, 10) if p.error(peer(p, tol)) <= ACCURACY)
-    error = p.error(once(benchmark, lambda: peer(p, tolerance), rounds=3))
-    enter(record, "N = 4096", "group", peer.__name__, error=error)
+        peer(problem(p.name, SMALL[p.name], (1,)), 0.1, lead_in=True)  # compiles
+        _, seconds, *settings = min(map(tighten, (True, False) if len(p.lambdas) == 1 else (True,)))
+    return p.error(once(benchmark, lambda: peer(p, *settings), rounds=int(np.clip(0.2 / seconds, 2, 100))))
+
+
+@pytest.mark.parametrize(("name", "peer"), [("group", adelie), ("group", skglm), ("slope", sortedl1)])
+def test_compiled_peers(benchmark, record, name, peer):
+    error = time_compiled_peer(benchmark, problem(name, LARGE[name]), peer)
+    enter(record, "N = 4096", name, peer.__name__, error=error, accurate=error <= ACCURACY)
+
+
+@pytest.mark.parametrize("ours", [True, False], ids=["gaugecheck", "peer"])
+@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("size", SHAPES, ids=str)
+@pytest.mark.parametrize(("name", "peer"), [("group", adelie), ("slope", sortedl1)])
+def test_other_shapes(benchmark, record, name, peer, size, job, ours):
+    p, table = problem(name, size, JOBS[job]), f"{name}, {job}"
+    workload = f"{p.m}x{p.N}"
+    if not ours:
+        error = time_compiled_peer(benchmark, p, peer)
+        record(table, workload, peer.__name__, error=error, accurate=error <= ACCURACY)
+    elif len(p.lambdas) > 1:
+        once(benchmark, p.solve, rounds=2)
+        record(table, workload, "gaugecheck", draws=DRAWS)
+    else:
+        x = once(benchmark, lambda: solve(p.columns, p.y, "qp", p.lambdas[0], p.gauge).x, rounds=10)
+        assert p.error(x) <= ACCURACY
+        record(table, workload, "gaugecheck")
 
 
 @pytest.mark.parametrize(

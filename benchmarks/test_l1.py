@@ -6,12 +6,13 @@ import time
 from collections import defaultdict
 from functools import lru_cache
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import peers
 import pytest
-from workloads import DRAWS, FIGURES, SHAPES, SINGLE
+from workloads import DRAWS, FIGURES, RANDOM, SHAPES, SINGLE
 
 import numerics
 
@@ -31,6 +32,7 @@ CONTENDERS = {
     "500x2000-small-lambda": ["adelie", "glmnet", "celer", "sklearn-lars"],
     "2500x10000": ["celer", "skglm"],
     "4000x500": ["adelie", "celer", "skglm", "sklearn-cd"],
+    **{name: ["celer", "skglm", "sklearn-lars"] for name, shape in RANDOM.items() if shape.N > max(3 * shape.m, 1000)},
 }
 
 # Where one run takes many seconds, the tolerance is fixed near the loosest that is accurate, or looser.
@@ -50,8 +52,8 @@ def timed(run):
 
 
 def measure(benchmark, run, seconds):
-    """Time as many rounds as fit in half a second, and at least one."""
-    return benchmark.pedantic(run, rounds=int(np.clip(0.5 / max(seconds, 1e-6), 1, 200)))
+    """Time as many rounds as fit in a fifth of a second, and at least one."""
+    return benchmark.pedantic(run, rounds=int(np.clip(0.2 / max(seconds, 1e-6), 1, 200)))
 
 
 def time_peer(benchmark, name, workload, accuracy, tolerance=None, lead_ins=(True,)):
@@ -108,19 +110,21 @@ def test_curves(benchmark, record, request, name, solver):
     record(table, name, solver, error=error, accurate=error <= ACCURACY)
 
 
-@pytest.mark.parametrize("solver", ["gaugecheck", *peers.PEERS])
-@pytest.mark.parametrize("accuracy", [FULL_ACCURACY, ACCURACY])
-@pytest.mark.parametrize("name", SINGLE)
+@pytest.mark.parametrize("solver", ["gaugecheck", "gaugecheck, row-major", *peers.PEERS])
+@pytest.mark.parametrize(
+    ("name", "accuracy"), [*product(SINGLE, [FULL_ACCURACY, ACCURACY]), *product(RANDOM, [FULL_ACCURACY])]
+)
 def test_single_solve(benchmark, record, request, name, accuracy, solver):
-    workload, benchmark.group = SINGLE[name], f"{name}, {accuracy:g}"
-    table = f"One solve, peers to {accuracy:g}"
-    if solver == "gaugecheck":
+    workload, benchmark.group = (SINGLE | RANDOM)[name], f"{name}, {accuracy:g}"
+    table = f"One solve{' of a random shape' if name in RANDOM else ''}, peers to {accuracy:g}"
+    if solver.startswith("gaugecheck"):
         A, x0, noise, exact = problem(workload)
-        y = A @ x0 + workload.eta * noise[0]
+        A, y = np.asarray(A, order="C" if "row" in solver else "F"), A @ x0 + workload.eta * noise[0]
 
         def run():
             return numerics.solve(A, y, "qp", workload.lambdas[0]).x
 
+        run()  # compiles
         x = measure(benchmark, run, timed(run)[1])
         np.testing.assert_allclose(((x - x0) ** 2).sum() / workload.eta**2, exact[0], rtol=FULL_ACCURACY)
         record(table, name, solver)

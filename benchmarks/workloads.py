@@ -69,3 +69,18 @@ SINGLE = {
     "2000x1500": Workload(30, 2000, 1500, 1, 1, 1, 1),
     "1000x300-correlated": Workload(10, 1000, 300, 1, 1, 1, 1, matrix="correlated"),
 }
+
+
+def random_shapes(count, seed):
+    """m and N log-uniform from 16 to 16 000, with at most five million entries."""
+    rng, shapes = np.random.default_rng(seed), {}
+    while len(shapes) < count:
+        m, N = (10 ** rng.uniform(1.2, 4.2, 2)).astype(int).tolist()
+        s, lam = max(1, int(rng.uniform(0.1, 1) * min(m / 40, N / 10))), float(rng.choice([0.5, 1, 2, 3]))
+        matrix = str(rng.choice(["gaussian", "gaussian", "rademacher", "correlated"]))
+        if m * N <= 5e6:
+            shapes[f"{m}x{N}-{matrix[:4]}-{lam:g}"] = Workload(s, m, N, 1, lam, lam, 1, matrix)
+    return shapes
+
+
+RANDOM = random_shapes(40, seed=0)

@@ -1,5 +1,7 @@
 """The compiled loops for the group norm and SLOPE, against Newton's method, which shares nothing with them."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 
@@ -42,8 +44,8 @@ def cases(spec, kind, seeds):
 @pytest.mark.parametrize("kind", MATRICES)
 @pytest.mark.parametrize("spec", GAUGES)
 def test_losses_agree_with_newtons_method(spec, kind):
-    ours, exact = np.array(list(cases(spec, kind, range(2)))).T
-    assert len(ours) >= (25 if kind == "gaussian" else 1)
+    ours, exact = np.array(list(islice(cases(spec, kind, range(30)), 20))).T
+    assert len(ours) == 20 or kind == "twins"  # the loops decline most of those
     np.testing.assert_allclose(ours, exact, rtol=ACCURACY)
 
 

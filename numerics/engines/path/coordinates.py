@@ -47,7 +47,7 @@ def minimise(problem: Problem, members: Indices, x: Array, r: Array, tolerance: 
     last, goal, left = inf, inf, 0
     while left >= 0:
         worst, settled = _sweep(problem, members, x, r, tolerance, rounding)
-        if worst <= 1:
+        if worst <= 1 or (settled and 4 * worst * worst <= last < inf):  # the next steps would be small enough
             return True
         goal, left = (worst / 10, patience) if worst < goal else (goal, left - 1)
         if settled and log(worst) > newton * log(last / worst) and not _newton(problem, x, r):

@@ -33,6 +33,7 @@ FAINT = 1e-7  # a λ·wⱼ below this share of ‖y‖ is left to the homotopy
 NEAR = 0.9  # of its bound; a column with this correlation joins the working set
 LOUD = 20  # times its bound; while a column has this correlation, only the prominent ones join
 PROMINENT = 0.4  # of the largest correlation
+CROWD = 8  # times the room in the working set; with more columns near their bounds the problem is hard
 ROUNDS = 12
 LEAST_EIGENVALUE = 0.01  # of the active columns' Gram matrix on some rows, over the share of those rows
 
@@ -46,23 +47,29 @@ def descend(design: Design, y: Array, lam: float, gauge: L1Family) -> tuple[Arra
 
 
 @inner
-def _choose(problem: Problem, x: Array, c: Array, held: Mask, room: int) -> tuple[Indices, bool]:
-    """The next working set, empty if it would not fit, and whether a column outside the last one is over its bound."""
-    scores, top, missed = np.empty(len(x)), 0.0, False
+def _choose(problem: Problem, x: Array, c: Array, held: Mask, room: int) -> tuple[Indices, bool, bool]:
+    """The next working set, which is empty if the problem looks hard.
+
+    Also whether a column over its bound is outside the last working set, and whether one may be left out of the next.
+    """
+    scores, top, active, missed = np.empty(len(x)), 0.0, 0, False
     for j in range(len(x)):
         score = (c[j] if problem.nonnegative else abs(c[j])) / problem.bounds[j]
         scores[j], top = inf if x[j] != 0 else score, max(top, 0.0 if x[j] != 0 else score)
+        active += x[j] != 0
         missed |= (score > 1) & ~held[j]
     members, level = np.empty(len(x) + 1, np.int64), PROMINENT * top if top > LOUD else NEAR
-    for _ in range(4 if top > LOUD else 1):
+    for _ in range(8):
         count = 0
         for j in range(len(x)):
             members[count], held[j] = j, scores[j] > level
             count += held[j]
         if count <= room:
-            return members[:count], missed
-        level = (level + top) / 2
-    return members[:0], missed
+            return members[:count], missed, level > 1
+        if top <= LOUD and (count > CROWD * room or 3 * active > 2 * room):
+            break
+        level += (top - level) / 3
+    return members[:0], missed, True
 
 
 @inner
@@ -92,15 +99,9 @@ def _proved(problem: Problem, x: Array, c: Array, m: int, rounding: float) -> bo
 
 @kernel(fixed_matrix, matrix, indices, vector, vector, real, vector, flag)
 def _descend(
-    stored: Array,
-    copies: Array,
-    places: Indices,
-    lengths: Array,
-    y: Array,
-    lam: float,
-    bounds: Array,
-    nonnegative: bool,
-) -> tuple[Array, float]:
+    stored: Array, copies: Array, places: Indices,
+    lengths: Array, y: Array, lam: float, bounds: Array, nonnegative: bool,
+) -> tuple[Array, float]:  # fmt: skip
     """The minimiser and ‖r‖, which is infinite on failure. `bounds` comes in as the weights.
 
     x and the correlations c are for columns of unit length.
@@ -117,15 +118,14 @@ def _descend(
         set_correlations(A, r, c)
         for j in range(N):
             c[j] /= lengths[j]
-        members, missed = _choose(problem, x, c, held, min(m // 2 + 16, 2 * m))
+        members, missed, crowded = _choose(problem, x, c, held, min(m // 2 + 16, 2 * m))
         if tight and not missed:
             return minimiser, sqrt(dot(r, r)) if _proved(problem, x, c, m, ROUNDING * scale) else inf
         # Converging fully before the working set is known to be complete pays if that costs less than a pass over A.
-        tight = not missed or 30 * len(members) < N
+        tight = not missed or (not crowded and 30 * len(members) < N)
         fetch(A, members)
-        if not (
-            len(members) and minimise(problem, members, x, r, TOLERANCE if tight else LOOSE, ROUNDING * scale / 10)
-        ):
+        tolerance = TOLERANCE if tight else LOOSE
+        if not (len(members) and minimise(problem, members, x, r, tolerance, ROUNDING * scale / 10)):
             break
         for j in range(N):
             minimiser[j] = x[j] / lengths[j]
