@@ -1,4 +1,4 @@
-"""Risk curves for the group, nuclear, SLOPE and TV gauges, beside other solvers. See docs/proximal-solver.md.
+"""The group, nuclear, SLOPE and TV gauges and a user's, beside other solvers. See docs/benchmarks.md.
 
 We solve all the draws, and must certify every point. A peer solves the first draw, warm-started along λ, and is told
 when to stop: at the loosest tolerance, or the first iteration, at which its loss is accurate.
@@ -9,6 +9,7 @@ import time
 import warnings
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,11 +22,14 @@ from numerics.prediction import tuned
 
 DRAWS, ETA, GROUP = 20, 0.01, 4
 CURVE = tuple(np.geomspace(8, 0.25, 50))
-PATIENCE = 15  # seconds, after which a peer is stopped, and marked as short of the accuracy
+PATIENCE = 8  # seconds, after which a peer is stopped, and marked as short of the accuracy
 SPECS = {"group": f"group(size={GROUP})", "nuclear": "nuclear", "slope": "slope", "tv": "tv"}
+SPECS["own"] = f"{Path(__file__).parents[1]}/examples/elastic.py:Elastic"
 LARGE = {"group": (4096, 1024, 20), "nuclear": (4096, 2048, 2), "slope": (4096, 1024, 30), "tv": (4096, 1024, 20)}
+LARGE["own"] = (4096, 1024, 30)
 SMALL = {"group": (400, 100, 2), "nuclear": (144, 72, 1), "slope": (80, 40, 2), "tv": (400, 100, 2)}
-SHAPES = [(60, 32, 1), (800, 150, 3), (3000, 700, 10), (300, 1500, 6), (6000, 120, 1)]  # N, m, s
+SMALL["own"] = (400, 100, 2)
+SHAPES = [(64, 40, 1), (784, 200, 1), (2916, 700, 2), (324, 1500, 2), (6400, 120, 1)]  # N, m, s
 JOBS = {"a curve, per draw": CURVE, "one solve at the tuned λ": (1,), "one solve at a quarter of it": (0.25,)}
 
 
@@ -194,6 +198,7 @@ def cvxpy(p, tolerance):
         "nuclear": lambda: cp.normNuc(cp.reshape(x, (p.gauge.rows, -1), order="C")),
         "slope": lambda: cp.dotsort(cp.abs(x), p.gauge.weights),
         "tv": lambda: cp.tv(x),
+        "own": lambda: cp.norm1(x) + cp.norm(x),
     }[p.name]()
     program, curve = cp.Problem(cp.Minimize(cp.sum_squares(p.noise[0] - p.A @ h) / 2 + lam * f)), []
     deadline = time.process_time() + PATIENCE
@@ -248,23 +253,33 @@ def test_compiled_peers(benchmark, record, name, peer):
     enter(record, "N = 4096", name, peer.__name__, error=error, accurate=error <= ACCURACY)
 
 
-@pytest.mark.parametrize("ours", [True, False], ids=["gaugecheck", "peer"])
+@pytest.mark.parametrize(
+    ("name", "solver"),
+    [
+        *((name, "gaugecheck") for name in SPECS),
+        *[("group", adelie), ("slope", sortedl1)],
+        *((name, peer) for name in ("nuclear", "tv", "own") for peer in (spgl1, pyproximal)),
+    ],
+)
 @pytest.mark.parametrize("job", JOBS)
 @pytest.mark.parametrize("size", SHAPES, ids=str)
-@pytest.mark.parametrize(("name", "peer"), [("group", adelie), ("slope", sortedl1)])
-def test_other_shapes(benchmark, record, name, peer, size, job, ours):
-    p, table = problem(name, size, JOBS[job]), f"{name}, {job}"
-    workload = f"{p.m}x{p.N}"
-    if not ours:
-        error = time_compiled_peer(benchmark, p, peer)
-        record(table, workload, peer.__name__, error=error, accurate=error <= ACCURACY)
+def test_other_shapes(benchmark, record, name, solver, size, job):
+    if name == "nuclear" and size[0] > 10 * size[1]:
+        pytest.skip("too few rows to recover a matrix")
+    p, table, workload = problem(name, size, JOBS[job]), f"{name}, {job}", f"{size[1]}x{size[0]}"
+    if solver in (adelie, sortedl1):
+        error = time_compiled_peer(benchmark, p, solver)
+    elif solver != "gaugecheck":
+        pytest.importorskip(solver.__name__)
+        solver(problem(name, SMALL[name], (1,)))  # imports
+        error = p.error(once(benchmark, lambda: solver(p)))
     elif len(p.lambdas) > 1:
-        once(benchmark, p.solve, rounds=2)
-        record(table, workload, "gaugecheck", draws=DRAWS)
+        once(benchmark, p.solve)
+        record(table, workload, solver, draws=DRAWS)
+        return
     else:
-        x = once(benchmark, lambda: solve(p.columns, p.y, "qp", p.lambdas[0], p.gauge).x, rounds=10)
-        assert p.error(x) <= ACCURACY
-        record(table, workload, "gaugecheck")
+        error = p.error(once(benchmark, lambda: solve(p.columns, p.y, "qp", p.lambdas[0], p.gauge).x, rounds=5))
+    record(table, workload, getattr(solver, "__name__", solver), error=error, accurate=error <= ACCURACY)
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ CONTENDERS = {
     "500x2000-small-lambda": ["adelie", "glmnet", "celer", "sklearn-lars"],
     "2500x10000": ["celer", "skglm"],
     "4000x500": ["adelie", "celer", "skglm", "sklearn-cd"],
-    **{name: ["celer", "skglm", "sklearn-lars"] for name, shape in RANDOM.items() if shape.N > max(3 * shape.m, 1000)},
+    **{name: ["celer", "sklearn-lars"] for name, shape in RANDOM.items() if shape.N > max(3 * shape.m, 1000)},
 }
 
 # Where one run takes many seconds, the tolerance is fixed near the loosest that is accurate, or looser.
@@ -130,7 +130,8 @@ def test_single_solve(benchmark, record, request, name, accuracy, solver):
         record(table, name, solver)
     else:
         skip_if_slow(request, name, solver)
-        error = time_peer(benchmark, solver, workload, accuracy, lead_ins=(True, False))
+        hopeless = workload.N > 5 * workload.m and workload.low < 2  # a cold start would take minutes
+        error = time_peer(benchmark, solver, workload, accuracy, lead_ins=(True,) if hopeless else (True, False))
         record(table, name, solver, error=error, accurate=error <= accuracy)
 
 
