@@ -121,7 +121,7 @@ def _simulated(
     grid, scopes = simulation.grid_of(keys, scopes, derived)
     if not measures:
         said.check(grid, (), ())
-        margins = {"dim": "dim.margin"} if "dim" in derived else {}
+        margins = simulation.margins(grid.values)
         return replace(inquiry, data=Table("values", grid, [Cell(np.arange(len(grid)), {})], True, margins))
     predict = [name for name in measures if f"{name}.predicted" in said.names or (study and not mapped)]
     for_all = isinstance(said.claim, Always)

@@ -13,6 +13,7 @@ from checks.conjecture.schema import MODEL_KEYS, NUMBERS, Measure
 from checks.conjecture.values import Scope, formula, located
 from gaugecheck import hooks
 from gaugecheck.errors import InputError, blaming
+from numerics.gauges import L1Family
 from numerics.model import Model, paired
 from numerics.problem import Array, Program
 from theory.formula import symbol
@@ -141,6 +142,11 @@ def predicted(made: Plan) -> float:
     risks = made.model.predicted(made.program, np.unique(made.with_candidates().parameters))
     risk = float(np.min(risks, where=np.isfinite(risks), initial=np.inf))
     return np.nan if np.isinf(risk) else risk if made.quantity == "loss" else made.model.eta * risk**0.5
+
+
+def prediction_error(made: Plan) -> float:
+    """The relative error that sampling may leave in `predicted`: twice the usual. The ℓ1 family has closed forms."""
+    return 0.02 if made.model and not isinstance(made.model.signal_law.f, L1Family) else 0.0
 
 
 def seconds(made: list[Plan]) -> float:

@@ -83,6 +83,7 @@ def experiment(
             values[f"{name}.parameter"] = np.array([p.parameters[0] for p in made]) + level
         if name in predict:
             values[f"{name}.predicted"] = np.array([plans.predicted(p) for p in made])
+            values[f"{name}.predicted.margin"] = values[f"{name}.predicted"] * list(map(plans.prediction_error, made))
     seconds = plans.seconds([plan for at in points for plan in at])
     draws = _draws(conjecture, seconds, len(points) * len(measures), scale)
     live = any(callable(p.python) or (p.model and not isinstance(p.model.gauge, str)) for at in points for p in at)
@@ -98,13 +99,18 @@ def experiment(
         vector=vector,
         draws=draws,
         batch=int(np.clip((len(grid.across(vector)) if fixed else 1) / seconds, 1, 400)),
-        margins={"dim": "dim.margin"} if "dim" in values else {},
+        margins=margins(values),
         prepare=find_candidates,
         gather=choose_best,
         plans=points,
         files=UserFiles.of(scopes[0].context.files),
         storable=not live,
     )
+
+
+def margins(names: Collection[str]) -> dict[str, str]:
+    """For each sampled setting, the name of the half-width of its interval."""
+    return {name: f"{name}.margin" for name in names if f"{name}.margin" in names}
 
 
 _MATRICES = {True: "One matrix is held for all draws.", False: "A random matrix is drawn afresh for each draw."}

@@ -415,3 +415,11 @@ def test_fitted_intervals_cover_when_there_are_more_points_than_draws(tmp_path):
         (fit,) = checks.check({"as": "N -> oo", "data": data_file(tmp_path, N=N, R=R)}).findings[0].fits
         hits.append(fit.p.low < 0.5 < fit.p.high and fit.adequate)
     assert sum(hits) >= 9
+
+
+@pytest.mark.parametrize(("gauge", "verdict"), [("l1", "refuted"), ("group(size=2)", "inconclusive")])
+def test_a_sampled_prediction_refutes_nothing_within_its_error(gauge, verdict):
+    (risk,) = Model(**MODEL, gauge=gauge).predicted("ls_offset", [0])
+    assert (
+        check(claim=f"R.predicted <= {0.99 * risk}", tolerance=0.001, model=MODEL | {"gauge": gauge}).verdict == verdict
+    )
