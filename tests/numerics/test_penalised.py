@@ -9,6 +9,7 @@ from numerics.engines.proximal import ACCURACY, DenseSystem, fit, penalised
 from numerics.engines.proximal.newton import Lagrangian
 from numerics.engines.proximal.point import Target
 from numerics.gauges import make_gauge
+from numerics.programs import solve
 
 MATRICES = {
     "gaussian": lambda rng, A: A,
@@ -36,8 +37,8 @@ def cases(spec, kind, seeds):
         for lam in lambdas:
             if (exact := newton.solve(Target("qp", lam))) and exact.x.any():
                 same = {"qp": lam, "ls": exact.gauge - origin.value, "bp": exact.residual}
-                for program, solve in solvers.items():
-                    if point := solve(Target(program, same[program])):
+                for program, solver in solvers.items():
+                    if point := solver(Target(program, same[program])):
                         yield point.h @ point.h, exact.h @ exact.h
 
 
@@ -58,3 +59,43 @@ def test_the_general_solver_takes_the_points_that_they_leave(spec):
     fits = fit(DenseSystem(A, z), x0, 1.0, {"qp": lambdas}, gauge)[0]["qp"]
     assert fits.certified.all()
     assert fits.residual.argsort().tolist() == [2, 0, 3, 1]
+
+
+L1_IN_DISGUISE = ["group(size=1)", "slope(weights=1)"]
+
+
+@pytest.mark.parametrize("shortfall", [1e-4, 1e-5, 1e-6])
+@pytest.mark.parametrize("program", ["qp", "ls", "bp"])
+@pytest.mark.parametrize("spec", L1_IN_DISGUISE)
+def test_a_short_minimiser_just_below_the_largest_lambda(spec, program, shortfall):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        A, y = rng.normal(size=(12, 20)), rng.normal(size=12)
+        lam = np.abs(y @ A).max() * (1 - shortfall)
+        exact = solve(A, y, "qp", lam)
+        parameter = {"qp": lam, "ls": exact.gauge, "bp": exact.residual}[program]
+        np.testing.assert_allclose(solve(A, y, program, parameter, spec).x, exact.x, rtol=ACCURACY)
+
+
+@pytest.mark.parametrize("spec", L1_IN_DISGUISE)
+def test_a_column_just_over_its_bound_is_not_left_out(spec):
+    A, z, gauge = np.diag([1, 1e-4]), np.array([2, 1e4 * (1 + 5e-8)]), make_gauge(spec, 2)
+    solver = penalised.solver(DenseSystem(A, z), z, gauge.origin(np.zeros(2)), gauge)
+    solver(Target("qp", 1 + 6e-8))  # where the second column is still inactive
+    point = solver(Target("qp", 1.0))
+    assert point is None or point.x == pytest.approx([1, 5], rel=ACCURACY)
+
+
+@pytest.mark.parametrize("spec", GAUGES)
+def test_the_prediction_error_of_a_signal_far_below_the_noise(spec):
+    rng = np.random.default_rng(0)
+    A, z, x0 = rng.normal(size=(8, 12)), rng.normal(size=8), 1e-15 * rng.normal(size=12)
+    fits = fit(DenseSystem(A, z), x0, 1.0, {"qp": np.array([100.0])}, make_gauge(spec, 12))[0]["qp"]
+    np.testing.assert_allclose(fits.prediction, np.sum((A @ x0) ** 2))
+
+
+@pytest.mark.parametrize("spec", GAUGES)
+def test_a_signal_in_single_precision(spec):
+    x0, gauge = np.arange(6, dtype=np.float32), make_gauge(spec, 6)
+    fits = fit(DenseSystem(np.eye(6), np.ones(6)), x0, 1.0, {"qp": np.ones(1)}, gauge, keep_x=True)[0]["qp"]
+    np.testing.assert_allclose(fits.x[0], gauge.prox(np.arange(1.0, 7), 1.0), atol=1e-6)

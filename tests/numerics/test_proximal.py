@@ -272,3 +272,49 @@ def test_a_column_near_the_mean_of_two_others_does_not_hide_an_error():
         A[:, 2] = A[:, :2].mean(axis=1) + 1e-4 * A[:, 2]
         exact = loss_curves(A, 1000 * x0, 1.0, z, {"qp": [10]})["qp"][0]
         assert one(DenseSystem(A, z), 1000 * x0, 1.0, "qp", [10], L1Family()).loss == pytest.approx(exact, rel=ACCURACY)
+
+
+@pytest.mark.parametrize("spec", ["group(size=2)", "slope", "nuclear"])
+@pytest.mark.parametrize("amplitude", [1e8, 1e9])
+def test_ls_beside_the_least_squares_fit_of_a_loud_signal(spec, amplitude):
+    gauge, errors = make_gauge(spec, 4), []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        A, z = rng.normal(size=(12, 4)) * [1, 10, 0.1, 1], rng.normal(size=12)
+        x0, h = amplitude * gauge.signal(rng, 4, 1), np.linalg.lstsq(A, z)[0]
+        excess, room = gauge.value(x0 + h) - gauge.value(x0), np.linalg.norm(h) * np.array([-0.01, -1e-3, 1e-3])
+        fits = fit(DenseSystem(A, z), x0, 1.0, {"ls_offset": excess + room}, gauge)[0]["ls_offset"]
+        misses = [fits.gauge - gauge.value(x0 + h) - np.minimum(room, 0), fits.slack - np.maximum(room, 0)]
+        errors.extend(np.abs(misses).max(axis=0)[fits.certified] / np.linalg.norm(h))
+    assert max(errors) < 1e-4
+
+
+@pytest.mark.parametrize("spec", ["group(size=2)", "slope", "nuclear"])
+@pytest.mark.parametrize(("a", "b"), [(1e20, 1e-139), (1e80, 1e-139), (1e-80, 1e80), (1e-139, 1e-170), (1e90, 1e62)])
+def test_extreme_units_give_the_same_minimiser_or_none(spec, a, b):
+    rng = np.random.default_rng(0)
+    A, y, gauge, x0 = rng.normal(size=(10, 16)), rng.normal(size=10), make_gauge(spec, 16), np.zeros(16)
+    for program, unit in {"qp": a * b, "ls": b / a, "bp": b}.items():
+        plain = fit(DenseSystem(A, y), x0, 1.0, {program: np.ones(1)}, gauge)[0][program]
+        scaled = fit(DenseSystem(a * A, b * y), x0, 1.0, {program: np.array([unit])}, gauge)[0][program]
+        assert not scaled.infeasible[0]
+        ratios = [scaled.error / (b / a) / plain.error, scaled.residual / b / plain.residual]
+        assert not scaled.certified[0] or np.allclose(ratios, 1, rtol=1e-4)
+
+
+@pytest.mark.parametrize("lam", [1e-14, 1e-20, 1e-40])
+def test_a_vanishing_lambda_without_noise_does_not_recover_a_dense_signal(lam):
+    A, x0, gauge = np.array([[1.0, 2.0, 4.0]]), np.array([1.0, 0.5, 0.0]), make_gauge("group(size=1)", 3)
+    fits = fit(DenseSystem(A, np.zeros(1)), x0, 0.0, {"qp": np.array([lam])}, gauge, keep_x=True)[0]["qp"]
+    np.testing.assert_allclose(fits.x[0], [0, 0, 0.5], atol=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_bp_meets_its_constraint_after_a_far_larger_sigma(seed):
+    rng = np.random.default_rng(seed)
+    a, z, amplitude = rng.normal(size=5), rng.normal(size=5), 2e5
+    fitted, shift = a @ z / (a @ a), 1e-3
+    sigma = np.linalg.norm(z - (fitted - shift) * a)
+    requests = {"bp": np.array([amplitude * np.linalg.norm(a) * (1 - 1e-9), sigma])}
+    fits = fit(DenseSystem(a[:, None], z), np.array([amplitude]), 1.0, requests, make_gauge("l2", 1))[0]["bp"]
+    assert fits.error[1] == pytest.approx(abs(fitted - shift), rel=1e-5)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from numerics.design import SQUARABLE
 from numerics.engines.proximal import penalised
 from numerics.engines.proximal.gradient import Descent, Question, Solve
 from numerics.engines.proximal.newton import Lagrangian
@@ -18,11 +19,14 @@ from numerics.problem import Array, Fits, Program, Requests
 ACCURACY = 1e-4
 """The relative accuracy of the loss at a certified point."""
 
+_HUGE = 1e150  # stands in for a larger λ, σ or ν, which has the same minimiser if the gauge vanishes at it
+
 
 def fit(
     system: System, x0: Array, eta: float, requests: Requests, gauge: FullGauge, *, keep_x: bool = False
 ) -> list[dict[Program, Fits]]:
     """Solve each request on y = A·x₀ + η·z, for each draw of z. A point that fails its optimality test is flagged."""
+    x0 = np.asarray(x0, dtype=float)
     results: list[dict[Program, Fits]] = [{} for _ in system.zz]
     # Overflow and 0/0 leave numbers that no test passes.
     with np.errstate(all="ignore"):
@@ -50,8 +54,16 @@ class _Draw:
         self.b = system.b[index] if eta else np.zeros(system.N)
         self.zz = float(system.zz[index]) if eta else 0.0
         u = x0 / self.unit
-        self.representable = math.isfinite(norm(u) + self.zz + norm(self.b))
+        self.representable = math.isfinite(norm(u) + self.zz + norm(self.b)) and self._squarable(u)
         self.origin = gauge.origin(u if self.representable else np.zeros(system.N))
+
+    def _squarable(self, u: Array) -> bool:
+        """Whether z and a typical h have squares in the range of doubles. Otherwise every test would compare zeros."""
+        if isinstance(self.system, DenseSystem) and self.zz < SQUARABLE**-2 and self.z.any():
+            return False
+        pull = np.abs(self.b).max()
+        size = self.zz / pull if pull else np.abs(u).max() or 1.0
+        return bool(1 / SQUARABLE < size < SQUARABLE)
 
     @cached_property
     def z(self) -> Array:
@@ -72,7 +84,8 @@ class _Draw:
             for i in np.argsort(parameters if program in ("ls", "ls_offset") else -parameters):
                 target = self._target(program, float(parameters[i]))
                 with suppress(ZeroDivisionError, OverflowError):  # Python's floats raise where numpy's give NaN
-                    if target and (point := (yield from curve.solve(target))):
+                    point = (yield from curve.solve(target)) if target else None
+                    if target and point and not (target.parameter == _HUGE and point.gauge > 0):
                         self._record(point, fits, i)
 
     def _target(self, program: Program, parameter: float) -> Target | None:
@@ -80,7 +93,7 @@ class _Draw:
             return None
         if program == "qp" or program == "bp" or program == "sqrt":
             scaled = parameter if program == "sqrt" else parameter / self.unit
-            return Target(program, min(scaled, 1e150)) if scaled >= 0 else None
+            return Target(program, min(scaled, _HUGE)) if scaled >= 0 else None
         if math.isinf(self.origin.value):  # τ is measured from f(x₀)
             return None
         if program == "ls":

@@ -84,7 +84,9 @@ class Descent:
                 e = move - a * np.subtract(Gh, Gy, out=step[1])
                 if target.program == "sqrt" and t > 0:
                     e += pull * (1 - a * target.parameter * self._residual(h, Gh) / t)
-                if resolved and norm(e) <= allowed and not self._tightens(path.point(t)):
+                # BP's model of its constraint is built on squares at y, whose rounding can dwarf a much shorter h.
+                near = target.program != "bp" or distance <= 10 * size
+                if resolved and near and norm(e) <= allowed and not self._tightens(path.point(t)):
                     self.hardness = max(self.hardness, count)
                     self.solved = [*self.solved[-1:], (target.parameter, np.array([h, Gh]))]
                     return self._point(target, path, t, h, Gh)

@@ -95,6 +95,7 @@ class Lagrangian:
             gap = (parameter - at.path.excess(at.t)) / (size * self._pull(at))
         elif target.program == "bp":
             gap = removable / math.sqrt((parameter - self.rest) * (parameter + self.rest)) - 1
+            precision *= self.S[0] * size / max(removable, self.S[0] * size)  # a short h barely moves ‖r‖
         else:
             gap = at.lam / (parameter * math.hypot(removable, self.rest) or 1e-3 * at.lam) - 1
         done = abs(gap) <= precision or (gap < 0 and at.path.value(at.t) == 0)
@@ -106,7 +107,7 @@ class Lagrangian:
             return False
         if target.program == "ls":
             return self._mismatch(target, end) >= 0
-        if target.parameter * norm(end.w / self.S) <= 1:
+        if target.parameter * norm(end.w / self.S) <= 1 and end is not self._only_fit:
             return True
         # The dual vector at λ = 0 need not be unique. The one that counts is the limit from above.
         near = self._penalised(1e-6 * self._size(end) / norm(end.w / self.S**2))
@@ -134,14 +135,16 @@ class Lagrangian:
     def _only_fit(self) -> _Iterate | None:
         """The least-squares fit of an injective A, which is the minimiser even where its dual vector is hard to find.
 
-        A short proximal step from it gives a subgradient, and shows whether its gauge is finite.
+        A short proximal step from it shows whether its gauge is finite. A step that is long enough to outlast rounding
+        gives a subgradient nearby, which has the dual vector's size but proves nothing.
         """
         fit = self.c @ self.B
         if len(self.B) < len(fit):
             return None
         t, path = TOLERANCE * self._reference / self.typical / 10, self.gauge.shrinkage(fit, self.origin)
         h = path.step(t)
-        end = _Iterate(0.0, t, self.B @ (fit - h) / t, path, h, self.B @ h - self.c)
+        longer = max(t, 100 * self.rounding / self.typical)
+        end = _Iterate(0.0, t, self.B @ (fit - path.step(longer)) / longer, path, h, self.B @ h - self.c)
         size, noise = self._size(end), self._noise(end)
         return end if norm(end.gradient) <= TOLERANCE * size + noise and noise <= 1e-6 * size else None
 
@@ -176,6 +179,7 @@ class Lagrangian:
             centre, w = np.zeros_like(self.origin.u), np.zeros_like(self.c)
         shift = min(lam * self.typical / self.S.mean() ** 2, norm(self.origin.u))
         size = max(norm(centre), norm(self.c), shift) or norm(self.origin.u)
+        size = max(size, 1e6 * self.rounding)  # a step that is lost in rounding would pass for convergence
         stretch = 10.0 if self.last else 1.0
         at = self._iterate(lam, stretch * size / self.typical, centre, w)
         damping, best, effort, rounds = 1.0, math.inf, 0, 1

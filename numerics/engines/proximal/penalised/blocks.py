@@ -30,6 +30,15 @@ def survey(x: Array, c: Array, lam: float, size: int) -> tuple[Array, float]:
 
 
 @inner
+def pressure(scores: Array) -> float:
+    """The largest correlation of an inactive group, over its bound."""
+    top = 0.0
+    for score in scores:
+        top = max(top, score if score < inf else 0.0)
+    return top
+
+
+@inner
 def face(A: Matrix, x: Array, c: Array, lam: float, size: int, strides: Array, rows: int) -> tuple[Array, Array]:
     """For each unit direction in which the gauge is nearly linear at x: the first rows of its image, and the misfit."""
     images, misfits, count = np.zeros((np.count_nonzero(x) + size, rows)), np.zeros(len(x) + 1), 0

@@ -5,16 +5,17 @@ import math
 import numpy as np
 
 from numerics.engines.compiled.jit import load
-from numerics.engines.proximal.penalised.rounds import settle
+from numerics.engines.proximal.penalised.rounds import ACCURACY, settle
 from numerics.engines.proximal.point import Point, Target
 from numerics.engines.proximal.system import DenseSystem
-from numerics.gauges.base import FullGauge, Origin, norm
+from numerics.gauges.base import EPSILON, FullGauge, Origin, norm
 from numerics.gauges.group import Group
 from numerics.gauges.ordered import Slope
 from numerics.gauges.roots import Root
 from numerics.problem import Array
 
 _TOLERANCE = 1e-6  # on λ, relative
+_CANCELLED = 1e-8  # of ‖y‖; a shorter z − r has lost too many digits to stand for Ah
 _STRIDE = 3.0  # the largest factor between one λ and the next, since a solve far below the root is dear
 _STALLED = 0.01  # the share of a mismatch that a long step must remove, unless the root is at λ = 0
 
@@ -24,11 +25,11 @@ class Follower:
 
     def __init__(self, system: DenseSystem, z: Array, origin: Origin, gauge: FullGauge) -> None:
         load()
-        A, N, self.z, self.origin, self.gauge = system.A, system.N, z, origin, gauge
+        self.A, N, self.z, self.origin, self.gauge = system.A, system.N, z, origin, gauge
         self.size = gauge.size if isinstance(gauge, Group) else 1
         self.weights = np.array(gauge.weights if isinstance(gauge, Slope) else [], dtype=float)
-        self.matrix, self.y = system.storage, z + A @ origin.u if origin.support.size else z.copy()
-        self.x, self.before, self.r, self.c = np.zeros(N), np.zeros(N), self.y.copy(), self.y @ A
+        self.matrix, self.y = system.storage, z + self.A @ origin.u if origin.support.size else z.copy()
+        self.x, self.before, self.r, self.c = np.zeros(N), np.zeros(N), self.y.copy(), self.y @ self.A
         self.top = float(np.abs(self.c).max())
         self.strides, self.held = np.zeros(N // self.size), np.zeros(N // self.size, dtype=bool)
         self.lambdas = (math.nan, math.nan)  # at which `before` and x are minimisers
@@ -43,8 +44,10 @@ class Follower:
             return None
         if not (self._move(target.parameter) if target.program == "qp" else self._search(target)):
             return None
-        x = self.x.copy()
-        return Point(x - self.origin.u, x, self.gauge.value(x), norm(self.z - self.r) ** 2, norm(self.r))
+        x, h, image = self.x.copy(), self.x - self.origin.u, self.z - self.r
+        if norm(image) < _CANCELLED * norm(self.y):
+            image = self.A @ h
+        return Point(h, x, self.gauge.value(x), norm(image) ** 2, norm(self.r))
 
     def _move(self, lam: float) -> bool:
         (earlier, last), start = self.lambdas, self.x.copy()
@@ -57,10 +60,11 @@ class Follower:
         return not self.failed
 
     def _search(self, target: Target) -> bool:
-        last = (math.nan, math.nan)
+        """Find the target's λ. Near the ends of the path a small error in λ is a large one in x, so x is tested."""
+        earlier = last = (math.nan, math.nan)  # λ and its mismatch
 
         def mismatch(lam: float) -> float:
-            nonlocal last
+            nonlocal earlier, last
             if not self._move(lam):
                 return math.nan
             if target.program == "ls":
@@ -68,7 +72,12 @@ class Follower:
             else:
                 gap = norm(self.r) - target.parameter
             stalled = lam < last[0] / 2 and gap > (1 - _STALLED) * last[1] > 0 and self.before.any()
-            last = (lam, gap)
+            earlier, last = last, (lam, gap)
             return math.nan if stalled or (gap <= 0 and not self.x.any()) else gap
 
-        return self.root.find(mismatch, _TOLERANCE) > 0
+        if not self.root.find(mismatch, _TOLERANCE) > 0:
+            return False
+        rounding = 4 * EPSILON * (self.origin.value + abs(target.parameter) if target.program == "ls" else norm(self.y))
+        # The secant through the last two minimisers shows how far x would have to move to close the gap.
+        allowed = ACCURACY * min(norm(self.x), norm(self.x - self.origin.u))
+        return (abs(last[1]) + rounding) * norm(self.x - self.before) < allowed * abs(last[1] - earlier[1])

@@ -8,6 +8,8 @@ from numerics.engines.compiled.jit import inner
 from numerics.engines.compiled.matrix import Matrix, dot, subtract
 from numerics.problem import Array, Indices
 
+FAINT = 0.8  # of the least bound; an inactive column with a smaller correlation stays at zero
+
 
 @inner
 def survey(x: Array, c: Array, lam: float, weights: Array, strides: Array) -> tuple[Array, float]:
@@ -18,7 +20,7 @@ def survey(x: Array, c: Array, lam: float, weights: Array, strides: Array) -> tu
     shortest, chosen, count = inf, np.empty(len(x) + 1, np.int64), 0
     for j in range(len(x)):
         chosen[count] = j
-        count += x[j] != 0 or not abs(c[j]) <= 0.8 * lam * weights[-1]  # the others stay at zero
+        count += x[j] != 0 or not abs(c[j]) <= FAINT * lam * weights[-1]
         if x[j] != 0:
             shortest = min(shortest, strides[j])
     stride, v, keys = shortest if shortest < inf else 1.0, np.empty(count), np.empty(count)
@@ -36,6 +38,21 @@ def survey(x: Array, c: Array, lam: float, weights: Array, strides: Array) -> tu
         score = max(score, 0.0 if x[j] != 0 else abs(c[j]) / (lam * weights[rank]))
         scores[j] = inf if x[j] != 0 else score
     return scores, misfit
+
+
+@inner
+def pressure(x: Array, c: Array, lam: float, weights: Array) -> float:
+    """The largest sum of inactive columns' correlations, over its bound. Columns far below any bound are left out."""
+    keys, count, active = np.empty(len(x) + 1), 0, 0
+    for j in range(len(x)):
+        keys[count] = -abs(c[j])
+        count += x[j] == 0 and abs(c[j]) > FAINT * lam * weights[-1]
+        active += x[j] != 0
+    top = total = bound = 0.0
+    for rank, k in enumerate(np.argsort(keys[:count])):
+        total, bound = total - keys[k], bound + lam * weights[active + rank]
+        top = max(top, total / bound)
+    return top
 
 
 @inner

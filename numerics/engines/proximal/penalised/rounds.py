@@ -23,7 +23,8 @@ from numerics.problem import Array, Indices, Mask
 
 TOLERANCE = 1e-7  # on the optimality conditions, relative to λ times the least weight
 LOOSE = 0.01  # the same while columns may still be missing, relative to the last misfit
-ACCURACY = 1e-5  # on the estimated error in x − u, relative to that
+ACCURACY = 1e-5  # on the estimated error in x, relative to the shorter of x and x − u
+MARGIN = 10  # times the misfit; an inactive group that is nearer to its bound may belong to the minimiser
 ROUNDING = 1e-14  # of the largest correlation; a smaller misfit cannot be measured
 NEAR = 0.9  # of its bound; a group with this correlation joins the working set
 PROMINENT = 0.4  # of the largest correlation; groups below it wait for a later round
@@ -51,7 +52,9 @@ def settle(
         if not (misfit < inf and tolerance > ROUNDING * top and 1e-100 < unit < 1e100):
             break
         if misfit <= tolerance:
-            if _accurate(A, x, u, c, lam, size, weights, strides):
+            pressure = pooling.pressure(x, c, lam, weights) if slope else blocks.pressure(scores)
+            clear = (1 - pressure) * unit > MARGIN * misfit + ROUNDING * top
+            if clear and _accurate(A, x, u, c, lam, size, weights, strides):
                 return True
             tolerance /= 100
         members, missed, crowded = _choose(scores, held, len(y) // (2 * size) + 8)
@@ -74,20 +77,21 @@ def settle(
 
 @inner
 def _accurate(A: Matrix, x: Array, u: Array, c: Array, lam: float, size: int, weights: Array, strides: Array) -> bool:
-    """Whether Newton's step on the face of x is short beside x − u.
+    """Whether Newton's step on the face of x is short beside both x and x − u.
 
     Along a flat direction a small misfit is not enough. Some of the rows usually show that there is none.
     """
     error, m = x.copy(), A.columns.shape[1]
     subtract(error, 1.0, u)
+    allowed = ACCURACY**2 * min(dot(error, error), dot(x, x))
+    if largest(x) > 0 and not 1e-250 < allowed < 1e250:  # squares have left the range of doubles
+        return False
     for rows in (min(2 * np.count_nonzero(x) + 32, m), m):
         if len(weights):
             images, step = pooling.face(A, x, c, lam, weights, rows)
         else:
             images, step = blocks.face(A, x, c, lam, size, strides, rows)
-        if not len(step) or (
-            solve_shifted_gram(images, 0.0, step) and dot(step, step) <= (ACCURACY * m / rows) ** 2 * dot(error, error)
-        ):
+        if not len(step) or (solve_shifted_gram(images, 0.0, step) and dot(step, step) <= allowed):
             return True
     return False
 
