@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numerics.engines.compiled.blas import solve_shifted_gram
-from numerics.engines.compiled.jit import inner
+from numerics.engines.compiled.jit import inner, largest
 from numerics.engines.compiled.matrix import dot, subtract
 from numerics.problem import Array, Indices
 
@@ -48,6 +48,8 @@ def minimise(problem: Problem, members: Indices, x: Array, r: Array, tolerance: 
     while left >= 0:
         worst, settled = _sweep(problem, members, x, r, tolerance, rounding)
         if worst <= 1 or (settled and 4 * worst * worst <= last < inf):  # the next steps would be small enough
+            if k * k * m < CHEAP and largest(x) > 0:
+                _newton(problem, x, r)  # a small problem gets its last digits for nothing
             return True
         goal, left = (worst / 10, patience) if worst < goal else (goal, left - 1)
         if settled and log(worst) > newton * log(last / worst) and not _newton(problem, x, r):

@@ -27,8 +27,8 @@ from numerics.gauges import L1Family
 from numerics.problem import Array, Indices, Mask
 
 TOLERANCE = 1e-10  # on the equations, relative to λ·wⱼ
-ROUNDING = 1e-14  # what rounding can leave in a correlation, relative to ‖y‖ + ‖x‖
 LOOSE = 0.03  # the same, while columns may still be missing
+ROUNDING = 1e-14  # what rounding can leave in a correlation, relative to ‖y‖ + ‖x‖
 FAINT = 1e-7  # a λ·wⱼ below this share of ‖y‖ is left to the homotopy
 NEAR = 0.9  # of its bound; a column with this correlation joins the working set
 LOUD = 20  # times its bound; while a column has this correlation, only the prominent ones join
