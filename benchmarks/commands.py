@@ -12,7 +12,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-WARM_UP = "advise --N 40 --m 20 --s 2 --draws 4"  # compiles the solver and builds matplotlib's list of fonts
+# These compile the solvers and build matplotlib's list of fonts.
+WARM_UP = ["advise --N 40 --m 20 --s 2 --draws 4", "advise --N 40 --m 20 --s 2 --draws 4 --gauge slope"]
 AGAIN = "The same again, from the store"
 COMMANDS = [
     "--help",
@@ -51,7 +52,8 @@ if __name__ == "__main__":
     with TemporaryDirectory() as name:
         folder = Path(name)
         shutil.copytree(Path(__file__).parent.parent / "examples", folder / "examples")
-        seconds(WARM_UP, folder)
+        for command in WARM_UP:
+            seconds(command, folder)
         print("| Command | Seconds |\n|---|---|")
         for index, command in enumerate(COMMANDS):
             if command == AGAIN:
