@@ -301,3 +301,11 @@ print(numerics.loss_curves(A, x0, 0.01, noise, {"qp": np.geomspace(1e-3, 0.1, 20
     )
     assert ("compiling" in first.stderr, "compiling" in second.stderr) == (True, False)
     assert first.stdout == second.stdout
+
+
+@pytest.mark.parametrize("draws", [1, 2])
+def test_the_order_of_memory_does_not_matter(draws):
+    A, x0, z = sparse_problem(131, 901, 4)
+    noise, requests = np.array([z, -z][:draws]), {"qp": [3, 1]}
+    by_row, by_column = (numerics.loss_curves(np.array(A, order=o), x0, 0.1, noise, requests)["qp"] for o in "CF")
+    np.testing.assert_allclose(by_column, by_row, rtol=1e-10)

@@ -70,6 +70,8 @@ class Columns:
         A = self.design.A
         if len(r) <= FEW_ROWS and A.flags.c_contiguous:
             return products.correlate(A, self.scales, r)
+        if len(r) <= FEW_ROWS and self.m >= SHORT:
+            return products.correlate_transposed(A.T, self.scales, r)
         product = r @ A
         product *= self.scales
         return product
