@@ -1,6 +1,6 @@
 """How long do the commands take? Run `python benchmarks/commands.py` on idle cores, for a table in Markdown.
 
-Each command starts a process of its own, on an empty store unless it is a repeat. Takes about three minutes.
+Each command starts a process of its own, on an empty store unless it is a repeat. Takes about two minutes.
 """
 
 import os
