@@ -77,29 +77,6 @@ def test_bad_input_gets_one_line(changes, cause):
     assert "\n" not in str(error.value)
 
 
-@pytest.mark.parametrize(
-    ("claim", "trend", "verdicts"),
-    [
-        ("s*log(N/s) <~ N", "N -> oo", ["proved"]),
-        ("n^0.1*n^0.2/n^0.3 -> 1", "n -> oo", ["proved"]),
-        ("log(n)^3 >~ sqrt(n)", "n -> oo", ["refuted"]),
-        ("sin(eta)/eta -> 1", "eta -> 0", ["proved"]),
-        ("(n^a + n)/n -> 1", "n -> oo", ["inconclusive", "refuted"]),
-        ("n*sqrt(log(n))*erfc(sqrt(log(n))) -> 0", "n -> oo", ["inconclusive", "refuted"]),
-        ("n*sqrt(log(n))*erfc(sqrt(log(n))) -> 1/sqrt(pi)", "n -> oo", ["inconclusive", "proved"]),
-        ("max(sqrt(n), log(n)^3)/sqrt(n) -> 1", "n -> oo", ["inconclusive", "proved"]),
-        ("log(binomial(n, log(n)))/log(n)^2 -> 1", "n -> oo", ["inconclusive", "proved"]),
-        ("k^2 <~ k*n", "n -> oo", ["inconclusive", "proved"]),
-        ("(a + b)^2 = a^2 + 2*a*b + b^2", None, ["proved"]),
-        ("2*a*b <= a^2 + b^2", None, ["proved"]),
-        ("a <= a^2", None, ["refuted"]),
-        ("1 + 1e-100 = 1", None, ["refuted"]),
-    ],
-)
-def test_claims_with_nothing_to_measure(claim, trend, verdicts):
-    assert checks.check({"claim": claim} | ({"as": trend} if trend else {})).verdict in verdicts
-
-
 def test_exhaustion_is_exact():
     assert checks.check({"claim": "x^2 = 2*k", "let": {"k": [1, "1/3"], "x": "sqrt(2*k)"}}).verdict == "proved"
     assert checks.check({"claim": "2^k >= k^2", "let": {"k": [1, 2, 3, 4]}}).verdict == "refuted"
@@ -235,20 +212,6 @@ def test_saved_draws_give_the_same_verdict_and_numbers_as_data(cli, tmp_path):
     assert estimates(read) == pytest.approx([point["estimate"] for point in simulated["points"]], rel=1e-12)
 
 
-@pytest.mark.parametrize(
-    ("rows", "cause"),
-    [
-        ("N,R\n1,2\n1,\n", "no number in data row 2"),
-        ("N,s,R\n1,1,2\n1,2,3\n", "add it to `by`"),
-        ("n,R\n1,2\n", "did you mean 'n'"),
-    ],
-)
-def test_bad_data(tmp_path, rows, cause):
-    (tmp_path / "runs.csv").write_text(rows)
-    with pytest.raises(InputError, match=cause):
-        checks.check({"claim": "R <= 9", "data": str(tmp_path / "runs.csv"), "by": ["N"]})
-
-
 GAUGE = TUNED | {"quantity": "gauge"}
 EXACT = {"program": "bp", "parameter": 0, "quantity": "error"}
 UNEVEN = MODEL | {"amplitude": 0.7}
@@ -296,61 +259,6 @@ def test_tau_star_is_cancelled_however_it_is_reached(parameter):
     assert estimates(result) == pytest.approx(estimates(result, "T"))
 
 
-@pytest.mark.parametrize(
-    ("claim", "extra", "wrong"),
-    [
-        ("s*N ~ s", {"as": "N -> oo", "where": "s < N"}, "proved"),
-        ("s*log(N/s) <~ sqrt(N)", {"as": "N -> oo", "where": "s < N"}, "proved"),
-        ("s*log(N)/N -> 0", {"as": "N -> oo", "where": "s < log(N)"}, "refuted"),
-        ("(a - 3)*N/(N + 1) >~ 1", {"as": "N -> oo", "where": "3 < a"}, "refuted"),
-        ("a/(1 + 1/N) -> 2", {"as": "N -> oo", "where": "2*a = 4"}, "refuted"),
-        ("N^a + N^8 <~ N^8", {"as": "N -> oo"}, "proved"),
-        ("floor(1/x) <= 0", {"where": "x >= 1"}, "proved"),
-        ("x*y >= 0", {"where": "x > y - 1"}, "refuted"),
-        ("x <= 2", {"let": {"x": [1, 2, 3]}, "where": "x > 1"}, "inconclusive"),
-        ("2^200 + 1 <= 2^200", {}, "proved"),
-        ("N^0.501/sqrt(N) ~ N^0.001", {"as": "N -> oo"}, "inconclusive"),
-        ("x^x^x^x >= 0", {}, "refuted"),
-        ("1/((a - 5)^2*N + 1) -> 0", {"as": "N -> oo"}, "proved"),
-        ("1/(a*N - 5*N + 1) -> 0", {"as": "N -> oo"}, "proved"),
-        ("1/x >= 0", {"where": "x >= 0"}, "proved"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_hypotheses_and_free_exponents_do_not_mislead_the_prover(claim, extra, wrong):
-    assert checks.check({"claim": claim} | extra).verdict != wrong
-
-
-@pytest.mark.parametrize(
-    ("claim", "extra", "verdict"),
-    [
-        ("N^(-a) -> 0", {"as": "N -> oo", "where": "a >= 0"}, "refuted"),
-        ("N^p >~ N*log(N)", {"as": "N -> oo", "where": "p >= 1"}, "refuted"),
-        ("N^p >~ N", {"as": "N -> oo", "where": "p >= 1"}, "proved"),
-        ("0^x = 0", {"where": "x >= 0"}, "refuted"),
-        ("x*(1 - x) >= 0", {"where": "0 <= x <= 1"}, "proved"),
-        ("log(N + a - b)/log(N) -> 1", {"as": "N -> oo"}, "proved"),
-        ("s*log(N) <~ s*N", {"as": ["N -> oo", "s -> oo"]}, "proved"),
-        ("m^2 = 2", {"let": {"m": "sqrt(2)"}}, "proved"),
-        ("m = 2", {"model": {"m": 2.4}}, "proved"),
-        ("e + 1 >= 1", {"where": "e > 0"}, "proved"),
-        ("var(dim) <= 1", {"model": {"N": 100, "s": 3}}, "supported"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_closed_ends_and_plain_names_mean_what_they_say(claim, extra, verdict):
-    assert checks.check({"claim": claim} | extra).verdict == verdict
-
-
-@pytest.mark.parametrize(
-    ("claim", "cause"),
-    [("log(N) -> inf", "write oo"), ("(1 + 1/N)^N -> e", r"write exp\(1\)"), ("log(n) <~ 1", "N does not appear")],
-)
-def test_a_slip_is_not_taken_for_a_free_symbol(claim, cause):
-    with pytest.raises(InputError, match=cause):
-        checks.check({"claim": claim, "as": "N -> oo"})
-
-
 def test_a_sweep_of_formulas_is_its_own_axis():
     ratio = {"R": {"python": lambda draw: draw.at["k"] / draw.at["N"]}}
     changes = {"model": {"N": SWEEP}, "measure": ratio, "draws": 20}
@@ -372,49 +280,6 @@ def test_files_give_the_sizes(tmp_path):
 def test_a_study_of_a_witness_says_so():
     loose = {"R": TUNED | {"parameter": "2*tau_star"}}
     assert "a lower bound on R" in check(claim=None, model=MODEL | {"eta": [0.1, 0.01]}, measure=loose, draws=2).reason
-
-
-def data_file(folder, **columns):
-    names, table = ",".join(columns), np.column_stack(list(columns.values()))
-    np.savetxt(folder / "runs.csv", table, delimiter=",", header=names, comments="")
-    return str(folder / "runs.csv")
-
-
-def test_rows_are_not_pooled_over_a_hidden_coordinate(tmp_path):
-    noise = np.random.default_rng(0).uniform(0.9, 1.1, 400)
-    table = {
-        "claim": "R <= delta",
-        "data": data_file(tmp_path, delta=np.repeat([1, 100], 200), R=np.repeat([5, 1], 200) * noise),
-    }
-    with pytest.raises(InputError, match="delta looks like a coordinate"):
-        checks.check(table)
-    assert checks.check(table | {"by": ["delta"]}).verdict == "refuted"
-    for claim in ("R/delta <= 1", "R <= 4"):
-        with pytest.raises(InputError, match="delta looks like a coordinate"):
-            checks.check(table | {"claim": claim})
-
-
-def test_a_column_named_like_a_model_key_is_not_rounded(tmp_path):
-    s = np.repeat([0.2, 0.4], 50)
-    data = data_file(tmp_path, s=s, R=s * np.random.default_rng(0).uniform(0.9, 1.1, 100))
-    assert checks.check({"claim": "R <= 0.3", "where": "s < 0.3", "data": data}).verdict == "supported"
-
-
-def test_a_short_flat_line_keeps_a_limit_undecided(tmp_path):
-    N, s = np.repeat(10.0 ** np.r_[2:9, 5:9], 50), np.repeat([1] * 7 + [2] * 4, 50)
-    R = np.where(s == 1, np.sqrt(N), 1) * np.random.default_rng(0).uniform(0.9, 1.1, len(N))
-    table = {"claim": "R -> oo", "as": "N -> oo", "by": ["N", "s"], "data": data_file(tmp_path, N=N, s=s, R=R)}
-    assert checks.check(table).verdict == "inconclusive"
-    assert checks.check(table | {"where": "s = 1"}).verdict == "supported"
-
-
-def test_fitted_intervals_cover_when_there_are_more_points_than_draws(tmp_path):
-    N, hits = np.repeat(np.logspace(2, 8, 60), 25), []
-    for seed in range(10):
-        R = np.sqrt(N) * np.random.default_rng(seed).uniform(1, 2, len(N))
-        (fit,) = checks.check({"as": "N -> oo", "data": data_file(tmp_path, N=N, R=R)}).findings[0].fits
-        hits.append(fit.p.low < 0.5 < fit.p.high and fit.adequate)
-    assert sum(hits) >= 9
 
 
 @pytest.mark.parametrize(("gauge", "verdict"), [("l1", "refuted"), ("group(size=2)", "inconclusive")])

@@ -1,0 +1,84 @@
+"""Conjectures that measure nothing, and go to the prover."""
+
+import pytest
+
+import checks
+from gaugecheck.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("claim", "trend", "verdicts"),
+    [
+        ("s*log(N/s) <~ N", "N -> oo", ["proved"]),
+        ("n^0.1*n^0.2/n^0.3 -> 1", "n -> oo", ["proved"]),
+        ("log(n)^3 >~ sqrt(n)", "n -> oo", ["refuted"]),
+        ("sin(eta)/eta -> 1", "eta -> 0", ["proved"]),
+        ("(n^a + n)/n -> 1", "n -> oo", ["inconclusive", "refuted"]),
+        ("n*sqrt(log(n))*erfc(sqrt(log(n))) -> 0", "n -> oo", ["inconclusive", "refuted"]),
+        ("n*sqrt(log(n))*erfc(sqrt(log(n))) -> 1/sqrt(pi)", "n -> oo", ["inconclusive", "proved"]),
+        ("max(sqrt(n), log(n)^3)/sqrt(n) -> 1", "n -> oo", ["inconclusive", "proved"]),
+        ("log(binomial(n, log(n)))/log(n)^2 -> 1", "n -> oo", ["inconclusive", "proved"]),
+        ("k^2 <~ k*n", "n -> oo", ["inconclusive", "proved"]),
+        ("(a + b)^2 = a^2 + 2*a*b + b^2", None, ["proved"]),
+        ("2*a*b <= a^2 + b^2", None, ["proved"]),
+        ("a <= a^2", None, ["refuted"]),
+        ("1 + 1e-100 = 1", None, ["refuted"]),
+    ],
+)
+def test_claims_with_nothing_to_measure(claim, trend, verdicts):
+    assert checks.check({"claim": claim} | ({"as": trend} if trend else {})).verdict in verdicts
+
+
+@pytest.mark.parametrize(
+    ("claim", "extra", "wrong"),
+    [
+        ("s*N ~ s", {"as": "N -> oo", "where": "s < N"}, "proved"),
+        ("s*log(N/s) <~ sqrt(N)", {"as": "N -> oo", "where": "s < N"}, "proved"),
+        ("s*log(N)/N -> 0", {"as": "N -> oo", "where": "s < log(N)"}, "refuted"),
+        ("(a - 3)*N/(N + 1) >~ 1", {"as": "N -> oo", "where": "3 < a"}, "refuted"),
+        ("a/(1 + 1/N) -> 2", {"as": "N -> oo", "where": "2*a = 4"}, "refuted"),
+        ("N^a + N^8 <~ N^8", {"as": "N -> oo"}, "proved"),
+        ("floor(1/x) <= 0", {"where": "x >= 1"}, "proved"),
+        ("x*y >= 0", {"where": "x > y - 1"}, "refuted"),
+        ("x <= 2", {"let": {"x": [1, 2, 3]}, "where": "x > 1"}, "inconclusive"),
+        ("2^200 + 1 <= 2^200", {}, "proved"),
+        ("N^0.501/sqrt(N) ~ N^0.001", {"as": "N -> oo"}, "inconclusive"),
+        ("x^x^x^x >= 0", {}, "refuted"),
+        ("1/((a - 5)^2*N + 1) -> 0", {"as": "N -> oo"}, "proved"),
+        ("1/(a*N - 5*N + 1) -> 0", {"as": "N -> oo"}, "proved"),
+        ("1/x >= 0", {"where": "x >= 0"}, "proved"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_hypotheses_and_free_exponents_do_not_mislead_the_prover(claim, extra, wrong):
+    assert checks.check({"claim": claim} | extra).verdict != wrong
+
+
+@pytest.mark.parametrize(
+    ("claim", "extra", "verdict"),
+    [
+        ("N^(-a) -> 0", {"as": "N -> oo", "where": "a >= 0"}, "refuted"),
+        ("N^p >~ N*log(N)", {"as": "N -> oo", "where": "p >= 1"}, "refuted"),
+        ("N^p >~ N", {"as": "N -> oo", "where": "p >= 1"}, "proved"),
+        ("0^x = 0", {"where": "x >= 0"}, "refuted"),
+        ("x*(1 - x) >= 0", {"where": "0 <= x <= 1"}, "proved"),
+        ("log(N + a - b)/log(N) -> 1", {"as": "N -> oo"}, "proved"),
+        ("s*log(N) <~ s*N", {"as": ["N -> oo", "s -> oo"]}, "proved"),
+        ("m^2 = 2", {"let": {"m": "sqrt(2)"}}, "proved"),
+        ("m = 2", {"model": {"m": 2.4}}, "proved"),
+        ("e + 1 >= 1", {"where": "e > 0"}, "proved"),
+        ("var(dim) <= 1", {"model": {"N": 100, "s": 3}}, "supported"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_closed_ends_and_plain_names_mean_what_they_say(claim, extra, verdict):
+    assert checks.check({"claim": claim} | extra).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("claim", "cause"),
+    [("log(N) -> inf", "write oo"), ("(1 + 1/N)^N -> e", r"write exp\(1\)"), ("log(n) <~ 1", "N does not appear")],
+)
+def test_a_slip_is_not_taken_for_a_free_symbol(claim, cause):
+    with pytest.raises(InputError, match=cause):
+        checks.check({"claim": claim, "as": "N -> oo"})
