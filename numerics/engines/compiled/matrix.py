@@ -6,7 +6,7 @@ import numpy as np
 
 from numerics.engines.compiled.jit import inner
 from numerics.engines.compiled.products import locate
-from numerics.problem import Array, Indices
+from numerics.problem import Array, Indices, Mask
 
 
 class Matrix(NamedTuple):
@@ -68,3 +68,13 @@ def dot(a: Array, b: Array) -> float:
 def subtract(r: Array, factor: float, a: Array) -> None:
     for i in range(len(r)):
         r[i] -= factor * a[i]
+
+
+@inner
+def hold_above(scores: Array, level: float, held: Mask) -> Indices:
+    """Make `held` the working set of the scores above this level, and return its members."""
+    members, count = np.empty(len(scores) + 1, np.int64), 0
+    for j in range(len(scores)):
+        members[count], held[j] = j, scores[j] > level
+        count += held[j]
+    return members[:count]

@@ -21,7 +21,7 @@ from numerics.engines.compiled.jit import (
     smallest,
     vector,
 )
-from numerics.engines.compiled.matrix import dot, fetch, opened, set_correlations, set_residual, storage
+from numerics.engines.compiled.matrix import dot, fetch, hold_above, opened, set_correlations, set_residual, storage
 from numerics.engines.path.coordinates import Problem, active_columns, minimise
 from numerics.gauges import L1Family
 from numerics.problem import Array, Indices, Mask
@@ -58,15 +58,12 @@ def _choose(problem: Problem, x: Array, c: Array, held: Mask, room: int) -> tupl
         scores[j], top = inf if x[j] != 0 else score, max(top, 0.0 if x[j] != 0 else score)
         active += x[j] != 0
         missed |= (score > 1) & ~held[j]
-    members, level = np.empty(len(x) + 1, np.int64), PROMINENT * top if top > LOUD else NEAR
+    level = PROMINENT * top if top > LOUD else NEAR
     for _ in range(8):
-        count = 0
-        for j in range(len(x)):
-            members[count], held[j] = j, scores[j] > level
-            count += held[j]
-        if count <= room:
-            return members[:count], missed, level > 1
-        if top <= LOUD and (count > CROWD * room or 3 * active > 2 * room):
+        members = hold_above(scores, level, held)
+        if len(members) <= room:
+            return members, missed, level > 1
+        if top <= LOUD and (len(members) > CROWD * room or 3 * active > 2 * room):
             break
         level += (top - level) / 3
     return members[:0], missed, True

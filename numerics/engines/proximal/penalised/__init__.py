@@ -4,6 +4,7 @@ Importing numba takes a while, so nothing here does until it is called.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 from numerics.engines.proximal.point import Point, Target
 from numerics.engines.proximal.system import DenseSystem
@@ -22,9 +23,15 @@ def solver(system: DenseSystem, z: Array, origin: Origin, gauge: FullGauge) -> C
     slope = isinstance(gauge, Slope) and gauge.weights[-1] > 0
     if not (slope or (isinstance(gauge, Group) and gauge.size <= min(_LARGEST_GROUP, system.N - 1))):
         return lambda target: None
-    from numerics.engines.proximal.penalised.follower import Follower
 
-    return Follower(system, z, origin, gauge).solve
+    @cache
+    def started() -> Callable[[Target], Point | None]:
+        from numerics.engines.proximal.penalised.follower import Follower
+
+        return Follower(system, z, origin, gauge).solve
+
+    # The square-root Lasso's ν barely depends on λ near interpolation, so no search for λ can serve it.
+    return lambda target: None if target.program == "sqrt" else started()(target)
 
 
 def preferred(system: DenseSystem, gauge: FullGauge) -> bool:

@@ -36,13 +36,8 @@ class Follower:
         self.root, self.failed = Root(self.top / 2, widest=_STRIDE), False
 
     def solve(self, target: Target) -> Point | None:
-        """The minimiser, or None. LS and BP are not solved at the ends of the path, where x = 0 or λ = 0.
-
-        Nor is the square-root Lasso, whose ν barely depends on λ near interpolation.
-        """
-        if self.failed or target.program == "sqrt":
-            return None
-        if not (self._move(target.parameter) if target.program == "qp" else self._search(target)):
+        """The minimiser of QP, LS or BP, or None. The last two are not solved where x = 0 or λ = 0."""
+        if self.failed or not (self._move(target.parameter) if target.program == "qp" else self._search(target)):
             return None
         x, h, image = self.x.copy(), self.x - self.origin.u, self.z - self.r
         if norm(image) < _CANCELLED * norm(self.y):

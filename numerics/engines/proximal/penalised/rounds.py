@@ -17,7 +17,16 @@ from numerics.engines.compiled.jit import (
     real,
     vector,
 )
-from numerics.engines.compiled.matrix import Matrix, dot, fetch, opened, set_correlations, set_residual, subtract
+from numerics.engines.compiled.matrix import (
+    Matrix,
+    dot,
+    fetch,
+    hold_above,
+    opened,
+    set_correlations,
+    set_residual,
+    subtract,
+)
 from numerics.engines.proximal.penalised import blocks, pooling
 from numerics.problem import Array, Indices, Mask
 
@@ -106,16 +115,13 @@ def _choose(scores: Array, held: Mask, room: int) -> tuple[Indices, bool, bool]:
     for g, score in enumerate(scores):
         top, room = (top, room + 1) if score == inf else (max(top, score), room)
         missed |= score > 1 and not held[g]
-    members, level = np.empty(len(scores) + 1, np.int64), max(NEAR, PROMINENT * top)
+    level = max(NEAR, PROMINENT * top)
     for _ in range(20):
-        count = 0
-        for g, score in enumerate(scores):
-            members[count], held[g] = g, score > level
-            count += held[g]
-        if count <= room:
+        members = hold_above(scores, level, held)
+        if len(members) <= room:
             break
         level += (top - level) / 5
-    return members[:count], missed, level > 1
+    return members, missed, level > 1
 
 
 @inner
