@@ -96,8 +96,7 @@ def stamp(spec: object) -> tuple[int, ...]:
         return ()
     inner = spec.partition("=")[2].strip(" '\")")
     names = [name for whole in (spec, inner) for name in (whole, whole.rpartition(":")[0]) if name and age(name)]
-    imported = [path for name in names if name.lower().endswith(".py") for path in hooks.imported(name)]
-    return tuple(part for name in (*names, *map(str, imported)) for part in age(name))
+    return tuple(part for name in names for part in age(name))
 
 
 def _run(spec: str, function: Callable[[Generator, At], object], rng: Generator, at: At) -> object:
