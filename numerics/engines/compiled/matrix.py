@@ -28,7 +28,8 @@ def storage(A: Array) -> tuple[Array, Array, Indices]:
 
 @inner
 def opened(stored: Array, copies: Array, places: Indices) -> Matrix:
-    return Matrix(stored, copies, copies if len(copies) else stored, places)
+    columns = copies if len(copies) else stored  # from Python 3.12 on, numba cannot type this inside the call
+    return Matrix(stored, copies, columns, places)
 
 
 @inner
