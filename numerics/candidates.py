@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from numerics.model import Model
 
 _LEVELS = 0.15 * np.array([1, 2, 3, 4, 5, 6.2, 7.6, 9.4])
+_SHARES = np.array([0, 0.01, 0.03, *np.linspace(0.08, 0.92, 11), 0.97, 0.99, 1])
 _ROUNDS = 12
 _PILOT_SECONDS = 0.3
 
@@ -42,6 +43,9 @@ class Pilot:
     def candidates(self, model: "Model", program: Program) -> Array:
         if program in ("ls", "ls_offset"):
             offsets = np.append(self.offsets, [-np.inf] * self.vanishes)
+            if len(gauges := model.amplitude * model.signal_law.gauges) > 1:  # one τ must serve every f(x₀)
+                spread = self.offsets[:, None] + gauges - model.tau_star
+                offsets = np.append(np.quantile(spread, _SHARES), offsets[len(self.offsets) :])
             values = np.maximum(offsets, -model.tau_star) + (model.tau_star if program == "ls" else 0.0)
         elif program == "bp":
             values = self.eta * np.sqrt(self._squares(model))

@@ -5,17 +5,18 @@ length min F, so the statistical dimension is E min F, a little below min D, and
 """
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import astuple, dataclass
 from functools import cache, lru_cache, partial
-from itertools import islice
+from itertools import islice, repeat
+from typing import TypeAlias
 
 import numpy as np
 import scipy
 
 from gaugecheck.errors import InputError
 from numerics.gauges import FullGauge, Group, L1Family
-from numerics.gauges.base import Origin, Shrinkage, norm
+from numerics.gauges.base import Shrinkage, norm
 from numerics.gauges.group import Euclidean
 from numerics.gauges.magnitudes import Magnitudes
 from numerics.gauges.ordered import Maximum
@@ -28,9 +29,14 @@ STANDARD_ERROR = 0.0025
 
 _MAX_DRAWS = 20_000
 _MAX_ENTRIES = 10**8
+_FEWEST_SIGNALS = 64  # enough to judge how much a random signal varies
+_FAINT = 1e3  # a part that is too small to be seen at FAR shows when the signal is this many times larger
 _CUTS = np.array([0, 0.75, 1.25, 1.75, 2.25])
 FAR = 1e10
 """So far out along x₀, a step of order 1 sees only the cone, and rounding is still near 10⁻⁶."""
+
+Signals: TypeAlias = Callable[[], Iterator[Array]]
+"""Gives the same endless stream of signals at every call."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,11 @@ class Estimate:
     estimate: float
     low: float
     high: float
+
+    @property
+    def margin(self) -> float:
+        """The distance to the farther end."""
+        return max(self.high - self.estimate, self.estimate - self.low)
 
 
 @dataclass(frozen=True)
@@ -53,12 +64,43 @@ class Cone:
     tau_star: float  # f(x₀), with parts of size 1 if the signal is the gauge's own
 
 
-def descent_cone(gauge: FullGauge, N: int, s: int, x0: Array | None = None) -> Cone:
-    """The cone at x₀, or at the gauge's own kind of signal with s parts. The same call gives the same numbers."""
+def descent_cone(gauge: FullGauge, N: int, s: int, x0: Array | None = None, *, precision: int = 1) -> Cone:
+    """The cone at x₀, or at the gauge's own kind of signal with s parts. The same call gives the same numbers.
+
+    Whatever is sampled has an error `precision` times smaller than usual, at `precision`² times the cost.
+    """
     if x0 is None:
         gauge.check_sparsity(N, s)
-        return _cone(gauge, N, s, None)
-    return _cone(gauge, N, 0, np.asarray(x0, dtype=float).tobytes())
+        return _cone(gauge, N, s, None, precision)
+    return _cone(gauge, N, 0, np.asarray(x0, dtype=float).tobytes(), precision)
+
+
+def mean_cone(gauge: FullGauge, signals: Signals, level: float, *, precision: int = 1) -> Cone:
+    """The dimension, the width and D averaged over a random signal whose mean gauge is `level`."""
+    if (law := magnitudes_of(gauge)) is None:
+        return _sampled(gauge, signals, level, precision)
+    size = next(signals()).size
+    parts = average((_active(law, x) for x in signals()), size, precision)
+    # The dimension is so nearly linear in the number of parts that a few of its values stand for the rest.
+    nodes = np.unique(np.quantile(parts, np.linspace(0, 1, 16 * precision + 1), method="nearest")).astype(int)
+    cones = [_separable(law, size // law.size, int(s), level, precision) for s in nodes]
+
+    def mixed(estimates: list[Estimate]) -> Estimate:
+        ends = np.array([astuple(estimate) for estimate in estimates]).T
+        centre, low, high = (mean_of(np.interp(parts, nodes, end)) for end in ends)
+        return Estimate(centre.estimate, low.low, high.high)
+
+    t, distance = _threshold(law, size // law.size, float(parts.mean()))
+    return Cone(mixed([cone.dimension for cone in cones]), mixed([cone.width for cone in cones]), t, distance, level)
+
+
+def average(values: Iterable[float], size: int, precision: int = 1) -> Array:
+    """As many of the values as their mean needs, where each costs a draw of `size` entries."""
+    stream = iter(values)
+    first = np.fromiter(stream, float, _FEWEST_SIGNALS)
+    needed = (first.std() / (STANDARD_ERROR * abs(first.mean()) or 1.0)) ** 2
+    count = int(min(needed, _MAX_DRAWS / 4, _MAX_ENTRIES / size) * precision**2)
+    return np.append(first, np.fromiter(stream, float, max(count - len(first), 0)))
 
 
 def magnitudes_of(gauge: FullGauge) -> Magnitudes | None:
@@ -69,29 +111,39 @@ def magnitudes_of(gauge: FullGauge) -> Magnitudes | None:
 
 
 @lru_cache(maxsize=256)
-def _cone(gauge: FullGauge, N: int, s: int, entries: bytes | None) -> Cone:
+def _cone(gauge: FullGauge, N: int, s: int, entries: bytes | None, precision: int) -> Cone:
     x0 = None if entries is None else np.frombuffer(entries)
     level = gauge.signal_gauge(N, s) if x0 is None else gauge.value(x0)
     if not math.isfinite(level):
         raise InputError("the gauge is infinite at the signal, so there is no descent cone")
     if law := magnitudes_of(gauge):
-        if x0 is not None:
-            s = int(np.count_nonzero(x0.reshape(-1, law.size).any(axis=1)))
-        return _separable(law, N // law.size, min(s, 1) if isinstance(gauge, Euclidean) else s, level)
-    return _sampled(gauge, gauge.signal(np.random.default_rng(0), N, s) if x0 is None else x0, level)
+        s = s if x0 is None else _active(law, x0)
+        return _separable(law, N // law.size, min(s, 1) if isinstance(gauge, Euclidean) else s, level, precision)
+    x = gauge.signal(np.random.default_rng(0), N, s) if x0 is None else x0
+    return _sampled(gauge, partial(repeat, x), level, precision)
 
 
-def _separable(law: Magnitudes, parts: int, s: int, level: float) -> Cone:
-    """D(t) = s·(size + t²) + (parts − s)·E(R − t)₊² exactly, so only the small gap F(t*) − min F is sampled."""
-    n = parts - s
+def _active(law: Magnitudes, x: Array) -> int:
+    return int(np.count_nonzero(x.reshape(-1, law.size).any(axis=1)))
+
+
+def _threshold(law: Magnitudes, parts: int, s: float) -> tuple[float, Callable[[float], float]]:
+    """D(t) = s·(size + t²) + (parts − s)·E(R − t)₊², with its minimiser."""
 
     def distance(t: float) -> float:
-        return s * (law.size + t * t) + n * law.excess(t, 2)
+        return s * (law.size + t * t) + (parts - s) * law.excess(t, 2)
 
     if s == 0:
+        return Root().find(lambda t: 1e-12 - distance(t)), distance
+    return Root().find(lambda t: s * t - (parts - s) * law.excess(t, 1)), distance
+
+
+def _separable(law: Magnitudes, parts: int, s: int, level: float, precision: int) -> Cone:
+    """D has a closed form, so only the small gap F(t*) − min F is sampled."""
+    n, (t, distance) = parts - s, _threshold(law, parts, s)
+    if s == 0:
         zero = Estimate(0.0, 0.0, 0.0)
-        return Cone(zero, zero, Root().find(lambda t: 1e-12 - distance(t)), distance, level)
-    t = Root().find(lambda t: s * t - n * law.excess(t, 1))
+        return Cone(zero, zero, t, distance, level)
     least, active = distance(t), n * law.excess(t, 0)
     if n == 0:
         dimension = Estimate(least - 0.5, least - 0.5, least - 0.5)  # a half-space
@@ -103,7 +155,10 @@ def _separable(law: Magnitudes, parts: int, s: int, level: float) -> Cone:
         return Cone(dimension, _width_from(dimension, Estimate(0.5, 0.0, 1.0)), t, distance, level)
 
     rng = np.random.default_rng(0)
-    draws, kept = int(min(max((3 / STANDARD_ERROR / least) ** 2, 400), 10**5)), min(n, int(3 * active) + 60)
+    kept = min(n, int(3 * active) + 60)
+    draws = int(
+        min(np.clip((3 / STANDARD_ERROR / least) ** 2, 400, 10**5) * precision**2, _MAX_ENTRIES / 10 / (kept + 1))
+    )
     R, along = law.largest(rng, n, kept, draws), rng.standard_normal((draws, 1))
     across = rng.gamma((s * law.size - 1) / 2, 2, draws)
 
@@ -114,41 +169,46 @@ def _separable(law: Magnitudes, parts: int, s: int, level: float) -> Cone:
     roots = np.hstack([math.sqrt(s) * along, R]).cumsum(axis=1) / (s + np.arange(kept + 1))
     minima = F(np.maximum(roots.max(axis=1, keepdims=True), 0))
     if n:
-        dimension = _mean(least - (F(np.array(t)) - minima))
+        dimension = mean_of(least - (F(np.array(t)) - minima))
     return Cone(dimension, _width(minima, dimension), t, distance, level)
 
 
-def _sampled(gauge: FullGauge, x0: Array, level: float) -> Cone:
+def _sampled(gauge: FullGauge, signals: Signals, level: float, precision: int) -> Cone:
     """From the prox alone: far out along x₀, the step prox(u + g, t) − u has squared length F(t)."""
+    x0 = next(signals())
     N = x0.size
-    origin = gauge.origin(x0 * (FAR / (norm(x0) or 1.0)))
-    tolerance, limit = 1e-4, min(max(_MAX_ENTRIES // N, 16), _MAX_DRAWS)
+    tolerance, limit = 1e-4, min(max(_MAX_ENTRIES // N, 16), _MAX_DRAWS) * precision**2
     root, minima, thresholds, controls = Root(), [], [], []
-    for count, path in enumerate(islice(_paths(gauge, origin), limit), 1):
-        controls.append(_controls(path.v, x0))
+    for count, path in enumerate(islice(_paths(gauge, signals), limit), 1):
+        controls.append(_controls(path.v, path.origin.u))
         t = root.find(partial(_descent, path), tolerance)
         thresholds.append(t)
         minima.append(norm(path.step(t)) ** 2)
         if count >= 32 and count % 2 ** (count.bit_length() - 3) == 0 and np.isfinite(minima).all():
             draws = _adjusted(np.array(minima), np.array(controls))
-            if draws.std() <= math.sqrt(count) * STANDARD_ERROR * draws.mean():
+            if precision * draws.std() <= math.sqrt(count) * STANDARD_ERROR * draws.mean():
                 break
     if not np.isfinite(minima).all():
         raise InputError("the gauge's prox gives no descent cone at this signal")
+    farther = (norm(path.step(t)) ** 2 for path, t in zip(_paths(gauge, signals, _FAINT), thresholds[:4], strict=False))
+    if not math.isclose(sum(farther), sum(minima[:4]), rel_tol=0.02, abs_tol=0.1):
+        raise InputError(
+            "the signal has parts below 1e-9 of its length, too faint for dim to be sampled; set them to 0"
+        )
 
     @lru_cache(maxsize=256)
     def distance(t: float) -> float:
-        return float(np.mean([norm(path.step(t)) ** 2 for path in islice(_paths(gauge, origin), count)]))
+        return float(np.mean([norm(path.step(t)) ** 2 for path in islice(_paths(gauge, signals), count)]))
 
     if level == 0:
         t = 2 * max(thresholds)
     else:
-        paths = list(islice(_paths(gauge, origin), min(count, 400, max(_MAX_ENTRIES // (20 * N), 4))))
+        paths = list(islice(_paths(gauge, signals), min(count, 400, max(_MAX_ENTRIES // (20 * N), 4))))
         t = Root(float(np.mean(thresholds)) or 1.0).find(lambda t: sum(_descent(path, t) for path in paths), tolerance)
-    dimension = _mean(_adjusted(np.array(minima), np.array(controls)))
-    if isinstance(gauge, Maximum) and level:
-        exact = N - int(np.count_nonzero(np.abs(x0) == level)) / 2  # an orthant times a subspace
-        dimension = Estimate(exact, exact, exact)
+    dimension = mean_of(_adjusted(np.array(minima), np.array(controls)))
+    if isinstance(gauge, Maximum) and level:  # the cone is an orthant times a subspace
+        exact = (N - np.count_nonzero(np.abs(x) == np.abs(x).max()) / 2 if x.any() else 0.0 for x in signals())
+        dimension = mean_of(average(exact, N, precision))
     return Cone(dimension, _width(np.array(minima), dimension), t, distance, level)
 
 
@@ -181,22 +241,26 @@ def _descent(path: Shrinkage, t: float) -> float:
     return -path.excess(t)
 
 
-def _paths(gauge: FullGauge, origin: Origin) -> Iterator[Shrinkage]:
-    rng = np.random.default_rng(1)
-    while True:
-        yield gauge.shrinkage(rng.standard_normal(origin.u.size), origin)
+def _paths(gauge: FullGauge, signals: Signals, farther: float = 1.0) -> Iterator[Shrinkage]:
+    """A fresh g at each signal."""
+    rng, last, origin = np.random.default_rng(1), None, None
+    for x in signals():
+        if origin is None or x is not last:
+            last, origin = x, gauge.origin(x * (farther * FAR / (norm(x) or 1.0)))
+        yield gauge.shrinkage(rng.standard_normal(x.size), origin)
 
 
-def _mean(draws: Array) -> Estimate:
+def mean_of(draws: Array) -> Estimate:
+    """The mean of independent draws that cannot be negative."""
     mean = float(draws.mean())
-    margin = float(scipy.special.ndtri((1 + CONFIDENCE) / 2) * draws.std(ddof=1) / math.sqrt(draws.size))
+    margin = float(scipy.special.ndtri((1 + CONFIDENCE) / 2) * draws.std() / math.sqrt(draws.size - 1 or 1))
     return Estimate(mean, max(mean - margin, 0.0), mean + margin)
 
 
 def _width(minima: Array, dimension: Estimate) -> Estimate:
     """With L = √(min F), width² = dimension − Var L, and the variance is at most 1 and easy to sample."""
     lengths = np.sqrt(minima)
-    return _width_from(dimension, _mean((lengths - lengths.mean()) ** 2))
+    return _width_from(dimension, mean_of((lengths - lengths.mean()) ** 2))
 
 
 def _width_from(dimension: Estimate, variance: Estimate) -> Estimate:

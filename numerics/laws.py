@@ -84,10 +84,19 @@ def supplied_law(key: str, spec: str, shape: Shape) -> Law | None:
         return Law("hook", lambda rng, at: _checked(f"{key} {spec}", _run(spec, function, rng, at), shape))
     if arrays.is_array_file(spec):
         read = arrays.read_matrix if len(shape) == 2 else arrays.read_vector
-        array = _checked(f"{key} {spec}", read(spec), shape)
+        array = _checked(f"{key} {spec}", read(spec), shape, copy=False)
         array.flags.writeable = False
         return Law("file", lambda rng, at: array)
     return None
+
+
+def rows_of(spec: str, at: At) -> int | None:
+    """The number of rows of a signal that was saved, or is returned, as a matrix; None for a vector."""
+    signal = (
+        _run(spec, hooks.load(spec), np.random.default_rng(0), at) if hooks.is_hook(spec) else arrays.read_matrix(spec)
+    )
+    shape = _checked(f"signal {spec}", signal, None).shape
+    return shape[0] if len(shape) == 2 and min(shape) > 1 else None
 
 
 def stamp(spec: object) -> tuple[int, ...]:
@@ -106,7 +115,8 @@ def _run(spec: str, function: Callable[[Generator, At], object], rng: Generator,
         raise InputError(f"{spec} fails: {type(error).__name__}: {error}") from error
 
 
-def _checked(source: str, value: Any, shape: Shape) -> Array:
+def _checked(source: str, value: Any, shape: Shape | None, *, copy: bool = True) -> Array:
+    """The copy is for a function, which may refill the same buffer at its next call."""
     try:
         array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
     except ValueError:
@@ -114,15 +124,14 @@ def _checked(source: str, value: Any, shape: Shape) -> Array:
     if array.dtype.kind not in "biuf":
         found = "complex ones" if array.dtype.kind == "c" else type(value).__name__
         raise InputError(f"{source} must give an array of real numbers, not {found}")
-    if len(shape) == 1:
+    if shape and len(shape) == 1:
         array = array.ravel()
-    if array.shape != shape:
+    if shape and array.shape != shape:
         found, wanted = ("×".join(map(str, sides)) or "1" for sides in (array.shape, shape))
         raise InputError(f"{source} has {found} entries, but the model needs {wanted}")
-    if not np.isfinite(array).all():
+    if not np.isfinite([array.min(), array.max()]).all():
         raise InputError(f"{source} has entries that are NaN or infinite")
-    # A copy, because a function may refill the same buffer at its next call.
-    return np.array(array, dtype=float)
+    return array.astype(float, copy=copy)
 
 
 def _parse(key: str, spec: str, catalogue: Mapping[str, tuple[Any, tuple[str, ...]]]) -> tuple[str, list[float]]:
@@ -213,5 +222,6 @@ _NOISES: dict[str, tuple[Callable[..., Array], tuple[str, ...]]] = {
 }
 
 NOISES = tuple(_NOISES)
-EXCHANGEABLE = ("gaussian", "rademacher", "uniform", "sparse", "identity")  # no position of a signal is special
+UNIVERSAL = ("gaussian", "rademacher", "uniform", "sparse")  # independent entries, so the Gaussian formulas carry over
+EXCHANGEABLE = (*UNIVERSAL, "identity")  # no position of a signal is special
 CHEAP_ENERGY = ("gaussian", "rademacher")

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 
 from gaugecheck import hooks
 from gaugecheck.errors import InputError
-from numerics import prediction
+from numerics import formulas
 from numerics.candidates import Pilot, pilot
 from numerics.cones import Cone
 from numerics.draw import Draw, Sample
 from numerics.engines import choice
-from numerics.gauges.catalogue import MAX_STORED
 from numerics.laws import Law, matrix_law, noise_law, stamp
+from numerics.prediction import require_known
 from numerics.problem import Array, Program, Requests
 from numerics.signals import Signal, signal_law
 
@@ -105,7 +105,7 @@ class Model:
 
     @property
     def tau_star(self) -> float:
-        """f(x₀). Where that is random it is one typical value, and `Draw.tau_star` has each draw's own."""
+        """f(x₀). Where that is random it is the mean, and `Draw.tau_star` has each draw's own."""
         return self.amplitude * self.signal_law.tau_star
 
     @property
@@ -115,33 +115,20 @@ class Model:
 
     @property
     def dim(self) -> float:
-        """The statistical dimension of the descent cone."""
+        """The statistical dimension of the descent cone, averaged over the signal if that is random."""
         return float(self.cone.dimension.estimate)
 
     def tuned(self, program: Program) -> float:
-        """The parameter that is best as η → 0."""
-        if program in ("ls", "ls_offset"):
-            return self.tau_star if program == "ls" else 0.0
-        return prediction.tuned(program, self.cone, self.m, self.eta)
+        """The parameter that is best as η → 0. Raises InputError for a model on which no formula for it is known."""
+        return formulas.tuned(self, program)
 
     def predicted(self, program: Program, parameters: ArrayLike) -> Array:
-        """The risk at each parameter by state evolution, which treats every matrix but the identity as Gaussian."""
-        law, values = self.signal_law, np.atleast_1d(np.asarray(parameters, dtype=float))
-        if self.N > MAX_STORED and (law.foreign is not None or law.block != 1):
-            raise InputError(f"a prediction for this gauge and signal needs N at most {MAX_STORED:.0e}")
-        x0 = None if law.foreign is None else self.amplitude * np.pad(law.foreign, (0, self.N - len(law.foreign)))
-        m = self.m
-        if self.matrix_law.name == "identity":
-            # Denoising is the limit of infinitely many rows, each of which adds η² to the squared residual.
-            m = 10**6 * self.N
-            if program == "sqrt":
-                return np.full(values.shape, np.nan)
-            if program == "bp":
-                values = np.hypot(values, self.eta * math.sqrt(m - self.N))
-        return prediction.predicted_risk(law.f, self.N, m, self.s, self.amplitude, self.eta, program, values, x0)
+        """The risk at each parameter by state evolution. Raises InputError for a model on which that does not hold."""
+        return formulas.predicted(self, program, parameters).risk
 
     def candidates(self, program: Program) -> Array:
         """Increasing parameters, the best of which has a risk within about 1% of the least."""
+        require_known(program)
         return _pilot(self, self.signal_law, stamp(self.matrix), stamp(self.noise)).candidates(self, program)
 
 

@@ -12,13 +12,13 @@ of ‖z‖, which dominates the risk of BP when dim is below √m.
 import math
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, get_args
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from gaugecheck.errors import InputError
+from gaugecheck.errors import InputError, unknown
 from numerics.cones import FAR, STANDARD_ERROR, Cone, magnitudes_of
 from numerics.gauges import FullGauge, Group, L1Family
 from numerics.gauges.base import Shrinkage, norm
@@ -27,6 +27,7 @@ from numerics.gauges.roots import Root
 from numerics.problem import Array, Program
 
 _STRATA, _KEPT_ENTRIES = 64, 200_000
+_HUGE = 1e9
 _MAX_POOL, _POOL_ENTRIES = 4000, 10**7
 
 
@@ -40,8 +41,14 @@ class _Moments(NamedTuple):
 _Denoiser: TypeAlias = Callable[[float, float], _Moments]
 
 
+def require_known(program: str) -> None:
+    if program not in get_args(Program):
+        raise unknown("program", str(program), get_args(Program))
+
+
 def tuned(program: Program, cone: Cone, m: int, eta: float) -> float:
     """The best parameter as η → 0: the offset τ − f(x₀) = 0, λ = η·t·√(1 − dim/m), σ = η·√(m − dim), ν = t/√m."""
+    require_known(program)
     if program == "ls":
         raise InputError('tuned τ is f(x₀), which depends on the amplitude; ask for "ls_offset"')
     if program == "ls_offset":
@@ -64,11 +71,15 @@ def predicted_risk(
     program: Program,
     parameters: ArrayLike,
     x0: Array | None = None,
+    *,
+    replicate: int = 0,
 ) -> Array:
     """E‖x − x₀‖²/η² at each parameter, or NaN where there is no prediction.
 
     The signal is `x0` as it stands, or else `amplitude` times the gauge's own kind. LS takes the fit of least gauge.
+    Outside the ℓ1 family the risk is sampled, on other draws for each `replicate`.
     """
+    require_known(program)
     values = np.atleast_1d(np.asarray(parameters, dtype=float))
     risks = np.full(values.shape, np.nan)
     if eta == 0:
@@ -85,7 +96,7 @@ def predicted_risk(
             if cut < 1 and x0 is not None:
                 return risks
             # When all parts of the signal are this large, a risk far below ‖u‖² no longer depends on their size.
-            denoiser, ceiling = _sampled(gauge, u * cut), 1e-8 * FAR**2 if cut < 1 else math.inf
+            denoiser, ceiling = _sampled(gauge, u * cut, replicate), 1e-8 * FAR**2 if cut < 1 else math.inf
         noise, threshold = Root(), Root()
         for i in np.argsort(scaled):
             if scaled[i] >= (-level / eta * (1 + 1e-12) if program.startswith("ls") else 0):
@@ -116,7 +127,10 @@ def _evolve(denoiser: _Denoiser, m: int, program: Program, parameter: float, noi
 
     risk = noise.find(imbalance, 1e-6)
     infeasible = program == "bp" and ratio == 0 and mismatch(math.sqrt(1 + risk / m), 0.0) > 1e-6 * m
-    return at.risk if risk >= 0 and not infeasible else math.nan
+    found = at.risk
+    # With no rows to spare there is no fixed point, and the search ends where rounding has swallowed the 1 in κ².
+    spurious = risk > _HUGE * m and not imbalance(2 * risk) > risk / _HUGE
+    return found if risk >= 0 and not infeasible and not spurious else math.nan
 
 
 def _thresholding(gauge: L1Family, N: int, s: int, size: float, u: Array | None) -> _Denoiser:
@@ -147,7 +161,7 @@ def _thresholding(gauge: L1Family, N: int, s: int, size: float, u: Array | None)
     return denoiser
 
 
-def _sampled(gauge: FullGauge, u: Array) -> _Denoiser:
+def _sampled(gauge: FullGauge, u: Array, replicate: int) -> _Denoiser:
     """Averages over fixed draws of g, in pairs ±g. Groups where u vanishes have closed forms and are not drawn."""
     law, idle = magnitudes_of(gauge) or Magnitudes(1), 0
     if isinstance(gauge, Group):
@@ -155,7 +169,7 @@ def _sampled(gauge: FullGauge, u: Array) -> _Denoiser:
         active = blocks.any(axis=1)
         u, idle = blocks[active].ravel(), int(np.count_nonzero(~active))
     origin = gauge.origin(u)
-    draws = _draws(gauge, u.tobytes(), idle)
+    draws = _draws(gauge, u.tobytes(), idle, replicate)
 
     @lru_cache(maxsize=1)
     def paths(kappa: float) -> list[Shrinkage]:
@@ -176,13 +190,13 @@ def _sampled(gauge: FullGauge, u: Array) -> _Denoiser:
 
 
 @lru_cache(maxsize=8)
-def _draws(gauge: FullGauge, entries: bytes, idle: int) -> Array:
+def _draws(gauge: FullGauge, entries: bytes, idle: int, replicate: int) -> Array:
     """A few pairs ±g that stand for a large pool: their losses ‖h‖² at three thresholds have the pool's means."""
     origin = gauge.origin(np.frombuffer(entries))
     N = origin.u.size
 
     def pair(seed: int) -> Array:
-        return np.outer([1, -1], np.random.default_rng([2, seed]).standard_normal(N))
+        return np.outer([1, -1], np.random.default_rng([2 + replicate, seed]).standard_normal(N))
 
     def losses(seed: int) -> list[float]:
         paths = [gauge.shrinkage(g, origin) for g in pair(seed)]

@@ -8,12 +8,12 @@ from checks.advice import scalings
 from gaugecheck import arrays
 from gaugecheck.errors import InputError
 from numerics.cones import magnitudes_of
-from numerics.laws import matrix_law, noise_law, stamp
+from numerics.laws import UNIVERSAL, matrix_law, noise_law, stamp
 from numerics.prediction import predicted_risk, tuned
 from numerics.signals import Signal, signal_law
 
-_UNIVERSAL = ("gaussian", "rademacher", "uniform", "sparse")
 _LARGEST_SAMPLED = 10**7
+_NEGLIGIBLE = 0.05
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def predict(
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"--{name} must be a positive number, not {value:g}")
     law = _signal(N, s, gauge, signal)
-    if arrays.is_array_file(matrix) or matrix_law(matrix, law.N, law.N).name not in _UNIVERSAL:
+    if arrays.is_array_file(matrix) or matrix_law(matrix, law.N, law.N).name not in UNIVERSAL:
         raise InputError(f"--matrix: the formulas need independent entries; for {matrix}, use gaugecheck advise")
     if arrays.is_array_file(noise) or noise_law(noise, m).name == "hook":
         raise InputError(f"--noise: the formulas need a variance of 1; for {noise}, use gaugecheck advise")
@@ -110,9 +110,11 @@ def _risk(law: Signal, m: int, amplitude: float, eta: float, lam: float) -> floa
     """Only where it has a closed form, since sampling it would take far longer than all the rest."""
     if (parts := magnitudes_of(law.f)) is None or parts.size > 1:
         return None
-    x0 = None if law.foreign is None else amplitude * law.foreign
+    x0 = None if law.fixed is None else amplitude * law.fixed
     risk = float(predicted_risk(law.f, law.N, m, law.s, amplitude, eta, "qp", lam, x0)[0])
-    return risk if math.isfinite(risk) else None
+    # State evolution counts min D in place of dim, and with few rows to spare that small excess decides the risk.
+    spare, excess = m - law.cone.dimension.estimate, law.cone.distance(law.cone.t) - law.cone.dimension.estimate
+    return risk if math.isfinite(risk) and excess < _NEGLIGIBLE * spare else None
 
 
 def _notes(dim: float, m: int, matrix: str) -> list[str]:

@@ -13,21 +13,19 @@ import sympy as sp
 from checks.conjecture import cases, data, plans, simulation, statements, values
 from checks.conjecture.schema import MODEL_KEYS, NAMES, NUMBERS, Conjecture, validated
 from checks.conjecture.statements import Statements
-from checks.conjecture.values import DERIVED, WHOLE, Context, Scope
+from checks.conjecture.symbolic import symbolic
+from checks.conjecture.values import DERIVED, WHOLE, Context, Keys, Scope
 from checks.experiment import Scale
 from checks.grid import Grid
 from checks.inquiry import Inquiry
 from checks.table import Cell, Table
-from gaugecheck import arrays, hooks
+from gaugecheck import arrays
 from gaugecheck.errors import InputError, blaming, unknown
 from gaugecheck.syntax import plain
 from theory import Claim
 from theory.formula import CONSTANTS
 from theory.statement import Always, relation_of
-from theory.statistic import Statistic
 from theory.symbols import inputs
-
-Keys = dict[str, list[Any]]
 
 
 def load(path: Path, scale: Scale, target: str) -> Inquiry:
@@ -58,7 +56,7 @@ def build(table: Mapping[str, Any], scale: Scale, folder: Path | None = None) ->
     elif conjecture.measure or said.names & set(DERIVED) or conjecture.has("tolerance"):
         inquiry = _simulated(inquiry, conjecture, said, keys, context, scale)
     else:
-        inquiry = _symbolic(inquiry, said, keys, context)
+        inquiry = symbolic(inquiry, conjecture, said, keys, context)
     code = " ".join(path.read_text(errors="replace") for path in context.files if path.suffix.lower() == ".py")
     live = any(callable(entry.python) for entry in conjecture.measure.values())
     for name in conjecture.let:
@@ -147,11 +145,6 @@ def _refuse_vague(conjecture: Conjecture, said: Statements, keys: Keys) -> None:
         if entry.parameter == "best" and f"{name}.parameter" in said.names:
             raise InputError(f"claim: {name}.parameter is a noisy choice among a few candidates, and has no interval")
     signals = [signal for signal in keys.get("signal", []) if isinstance(signal, str)]
-    stated = set(said.names)
-    for _ in keys:  # and what those names are defined by
-        stated = stated.union(*(inputs(o) for name in stated for o in keys.get(name, []) if isinstance(o, sp.Expr)))
-    if "tau_star" in stated and any(map(hooks.is_hook, signals)):
-        raise InputError("claim: tau_star may differ between draws of this signal; measure it with a python function")
     formulas = [option for options in keys.values() for option in options if isinstance(option, sp.Expr)]
     formulas += [
         values.formula(entry.parameter) for entry in conjecture.measure.values() if isinstance(entry.parameter, str)
@@ -193,30 +186,3 @@ def _from_data(inquiry: Inquiry, conjecture: Conjecture, said: Statements, keys:
             "data: the claim uses no measured column" if said.claim else "data: no column holds measurements"
         )
     return replace(inquiry, data=table, measures=measures, cases=cases.exact(said, scopes))
-
-
-def _symbolic(inquiry: Inquiry, said: Statements, keys: Keys, context: Context) -> Inquiry:
-    """Names that the file does not define are positive symbols, and the claim is about all their values."""
-    for key, statement in said.keyed:
-        if statement.has(Statistic, Always) or said.unknown:
-            raise InputError(f"{key}: statistics, always(…) and for_some need a [measure] or `data`")
-    exact = cases.exact(said, [Scope(chosen, context) for chosen in values.combinations(keys)])
-    formulas = [option for name in keys for option in keys[name] if isinstance(option, sp.Expr)]
-    context.used.update(*map(inputs, formulas))
-    if keys and (stray := said.names.union(*map(inputs, formulas)) - set(keys) - {t.symbol.name for t in said.trends}):
-        raise unknown("name", min(stray), keys)
-    if not keys:
-        _refuse_misread(said)
-    given = [] if said.where is None else list(sp.And.make_args(said.where))
-    return replace(inquiry, claim=replace(inquiry.claim, given=given), cases=exact)
-
-
-def _refuse_misread(said: Statements) -> None:
-    """Where every name is a free symbol, a slip would be proved or refuted as another claim."""
-    bounded = frozenset() if said.where is None else inputs(said.where)
-    for name in sorted(said.names - bounded - {toward.symbol.name for toward in said.trends}):
-        if meant := "exp(1)" if name == "e" else "oo" if name.lower() in ("inf", "infty", "infinity") else None:
-            raise InputError(f'claim: for {name} write {meant}; or, if it is any positive number, where = "{name} > 0"')
-    written = set(re.findall(r"\w+", plain(" ".join(said.typed.values()))))
-    if absent := next((toward.symbol for toward in said.trends if toward.symbol.name not in written), None):
-        raise InputError(f"as: {absent} does not appear in the claim")

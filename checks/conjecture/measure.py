@@ -1,4 +1,4 @@
-"""What a conjecture measures on one draw. This runs in the workers, on plans that need no sympy."""
+"""What a conjecture measures on one draw. This runs in the workers, on plans that seldom need sympy."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -30,11 +30,25 @@ class Plan:
     program: Program | None = None
     parameters: tuple[float, ...] = ()
     """One, or none for `best` until its candidates are found. For LS they are offsets from the model's f(x₀)."""
-    tracking: float = 0.0
-    """How much the offset changes with the draw's own f(x₀), where that is random."""
+    formula: Any = None
+    """The parameter or offset as a formula in tau_star, if it has one and the signal may change between draws."""
     quantity: str = "loss"
     farthest: bool = False
     python: Any = None
+
+    def parameters_for(self, tau_star: float) -> Array:
+        """The parameters on a draw whose signal has this gauge."""
+        assert self.model
+        if self.formula is not None:
+            from theory import evaluate
+
+            value = np.atleast_1d(evaluate(self.formula, {"tau_star": tau_star}))
+            if not -tau_star * (self.program == "ls_offset") * (1 + 1e-12) <= value[0] < np.inf:
+                raise InputError(f"measure.{self.name}: its parameter is not valid at tau_star = {tau_star:g}")
+            return value
+        if self.program == "ls_offset" and len(self.parameters) > 1 and len(self.model.signal_law.gauges) > 1:
+            return np.maximum(np.array(self.parameters) + self.model.tau_star - tau_star, -tau_star)
+        return np.array(self.parameters)
 
     def with_candidates(self) -> "Plan":
         """Finding them takes pilot draws, so it is left to the workers. The last is repeated to a fixed count, so
@@ -103,8 +117,8 @@ def _solve(plans: list[Plan], sample: Sample) -> Iterator[tuple[int, tuple[Fits,
             asked[plan.model][plan.program].append(index)
     for model, programs in asked.items():
         draw, indices = sample.draw(model), [index for listed in programs.values() for index in listed]
-        drift = draw.tau_star - model.tau_star if model.signal_law.foreign is not None else 0.0
-        values = {index: np.array(plans[index].parameters) + plans[index].tracking * drift for index in indices}
+        tau_star = model.tau_star if model.signal_law.own else draw.tau_star
+        values = {index: plans[index].parameters_for(tau_star) for index in indices}
         requests = {
             program: np.concatenate([values[index] for index in listed]) for program, listed in programs.items()
         }

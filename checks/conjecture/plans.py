@@ -13,10 +13,10 @@ from checks.conjecture.schema import MODEL_KEYS, NUMBERS, Measure
 from checks.conjecture.values import Scope, formula, located
 from gaugecheck import hooks
 from gaugecheck.errors import InputError, blaming
-from numerics.gauges import L1Family
+from numerics import formulas, prediction
 from numerics.model import Model, paired
 from numerics.problem import Array, Program
-from theory.formula import symbol
+from theory.formula import substitute, symbol
 from theory.symbols import inputs
 
 _TUNED, _TAU_STAR = symbol("tuned"), symbol("tau_star")
@@ -73,8 +73,8 @@ def plan(name: str, measure: Measure, shared: Scope, needs_arrays: bool) -> Plan
     with blaming("parameter"):
         if measure.parameter == "best":
             return made
-        value, tracking = _parameter(formula(measure.parameter), program, model, scope)
-    return replace(made, parameters=(value,), tracking=tracking)
+        value, own = _parameter(formula(measure.parameter), program, model, scope)
+    return replace(made, parameters=(value,), formula=own)
 
 
 def _function(python: Any, scope: Scope) -> Any:
@@ -90,24 +90,26 @@ def _function(python: Any, scope: Scope) -> Any:
     return reference
 
 
-def _parameter(given: sp.Expr, program: Program, model: Model, scope: Scope) -> tuple[float, float]:
-    """The parameter; for LS, τ − f(x₀) with f(x₀) cancelled symbolically, and how that moves with f(x₀)."""
+def _parameter(given: sp.Expr, program: Program, model: Model, scope: Scope) -> tuple[float, sp.Expr | None]:
+    """The parameter, which for LS is τ − f(x₀) with f(x₀) cancelled symbolically; and, if it may change with a draw's
+    own f(x₀), its formula in that."""
     if given.has(symbol("best")) and "best" not in scope.chosen:
         raise InputError('"best" stands alone; a multiple can be taken of "tuned"')
     given = _spelled_out(given, scope)
     if program != "ls_offset":
-        value = offset = scope.number(given.subs(_TUNED, model.tuned(program)) if given.has(_TUNED) else given)
-        tracking = 0.0
+        written = given.subs(_TUNED, model.tuned(program)) if given.has(_TUNED) else given
+        value = offset = scope.number(written)
     else:
-        difference, slope = _offset(given)
-        offset, tracking = scope.number(difference), scope.number(slope)
+        offset = scope.number(written := _offset(given))
         value = offset + model.tau_star
         rounding = 1e-12 * value
         if not given.has(_TUNED, _TAU_STAR) and 0 < model.eta < rounding and abs(offset) / 1e3 < rounding:
             raise InputError("at so small an eta, τ − tau_star is lost to rounding; write τ in terms of tau_star")
     if value < -1e-12 * abs(offset):
         raise InputError(f"it cannot be negative, but comes to {value:.4g}")
-    return offset, tracking
+    if model.signal_law.own or model.signal_law.supplied_file or not written.has(_TAU_STAR):
+        return offset, None
+    return offset, substitute(written, {symbol(n): sp.Rational(scope[n]) for n in inputs(written) - {"tau_star"}})
 
 
 def _spelled_out(given: sp.Expr, scope: Scope) -> sp.Expr:
@@ -120,12 +122,12 @@ def _spelled_out(given: sp.Expr, scope: Scope) -> sp.Expr:
 
 
 @cache
-def _offset(tau: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+def _offset(tau: sp.Expr) -> sp.Expr:
     tau = tau.subs(_TUNED, _TAU_STAR)
-    slope = tau.diff(_TAU_STAR) - 1
     if isinstance(tau, sp.Max | sp.Min):
-        return tau.func(*(_offset(argument)[0] for argument in tau.args)), slope
-    return tau - _TAU_STAR if slope.has(_TAU_STAR) else slope * _TAU_STAR + tau.subs(_TAU_STAR, 0), slope
+        return tau.func(*map(_offset, tau.args))
+    slope = tau.diff(_TAU_STAR) - 1
+    return tau - _TAU_STAR if slope.has(_TAU_STAR) else slope * _TAU_STAR + tau.subs(_TAU_STAR, 0)
 
 
 def on_one_engine(point: list[Plan]) -> list[Plan]:
@@ -135,18 +137,18 @@ def on_one_engine(point: list[Plan]) -> list[Plan]:
     return [replace(made, model=moved[made.model]) if made.model else made for made in point]
 
 
-def predicted(made: Plan) -> float:
-    """The state-evolution value of a measure; NaN if it has none."""
+def predicted(made: Plan, precision: int = 1) -> tuple[float, float]:
+    """The state-evolution value of a measure, and the half-width of its interval."""
     if not (made.model and made.program and made.model.eta) or made.python or made.quantity not in ("loss", "error"):
-        return np.nan
-    risks = made.model.predicted(made.program, np.unique(made.with_candidates().parameters))
-    risk = float(np.min(risks, where=np.isfinite(risks), initial=np.inf))
-    return np.nan if np.isinf(risk) else risk if made.quantity == "loss" else made.model.eta * risk**0.5
-
-
-def prediction_error(made: Plan) -> float:
-    """The relative error that sampling may leave in `predicted`: twice the usual. The ℓ1 family has closed forms."""
-    return 0.02 if made.model and not isinstance(made.model.signal_law.f, L1Family) else 0.0
+        raise InputError("state evolution predicts only the loss and the error of a program, and needs eta above 0")
+    ready = made.with_candidates()
+    risks, margins = formulas.predicted(made.model, made.program, ready.parameters_for, precision=precision)
+    if np.isnan(risks).all():
+        raise InputError("state evolution has no solution at this parameter")
+    risk, margin = (float(values[np.nanargmin(risks)]) for values in (risks, margins))
+    if made.quantity == "loss":
+        return risk, margin
+    return made.model.eta * risk**0.5, made.model.eta * (risk**0.5 - max(risk - margin, 0) ** 0.5)
 
 
 def seconds(made: list[Plan]) -> float:
@@ -170,4 +172,4 @@ def _like_candidates(model: Model, program: Program) -> Array:
     """Parameters that cost about what the candidates for `best` will."""
     if program == "bp":
         return model.eta * np.sqrt((model.m + np.linspace(-4, 3, 16) * np.sqrt(model.m)).clip(0))
-    return np.full(16, 0.0 if program == "ls_offset" or model.m <= model.dim else model.tuned(program))
+    return np.full(16, 0.0 if model.m <= model.dim else prediction.tuned(program, model.cone, model.m, model.eta))

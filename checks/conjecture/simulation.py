@@ -15,6 +15,7 @@ from checks.experiment import Experiment, Scale
 from checks.fingerprint import UserFiles
 from checks.grid import CHOICE, Grid, describe
 from gaugecheck.errors import InputError, blaming
+from numerics.cones import mean_of
 from theory import text
 
 BUDGET = {"quick": 70.0, "full": 1000.0}  # CPU seconds by the models' own estimates, which no machine changes
@@ -43,8 +44,11 @@ def grid_of(
     }
     kept = [scopes[index] for index in distinct]
     if "dim" in derived:
-        estimates = [scope.signal.cone.dimension for scope in kept]
-        values["dim.margin"] = np.array([max(e.high - e.estimate, e.estimate - e.low) for e in estimates])
+        values["dim.margin"] = np.array([scope.signal.cone.dimension.margin for scope in kept])
+    if "tau_star" in derived and any(len(scope.signal.gauges) > 1 for scope in kept):
+        values["tau_star.margin"] = np.array(
+            [scope["amplitude"] * mean_of(scope.signal.gauges).margin for scope in kept]
+        )
     return Grid(values, tuple(axes)), kept
 
 
@@ -82,8 +86,9 @@ def experiment(
             level = [p.model.tau_star if p.model and p.program == "ls_offset" else 0 for p in made]
             values[f"{name}.parameter"] = np.array([p.parameters[0] for p in made]) + level
         if name in predict:
-            values[f"{name}.predicted"] = np.array([plans.predicted(p) for p in made])
-            values[f"{name}.predicted.margin"] = values[f"{name}.predicted"] * list(map(plans.prediction_error, made))
+            with blaming(f"{name}.predicted"):
+                found = np.array([_predicted(p, required=conjecture.claim is not None) for p in made])
+            values[f"{name}.predicted"], values[f"{name}.predicted.margin"] = found.T
     seconds = plans.seconds([plan for at in points for plan in at])
     draws = _draws(conjecture, seconds, len(points) * len(measures), scale)
     live = any(callable(p.python) or (p.model and not isinstance(p.model.gauge, str)) for at in points for p in at)
@@ -106,6 +111,16 @@ def experiment(
         files=UserFiles.of(scopes[0].context.files),
         storable=not live,
     )
+
+
+def _predicted(plan: Plan, *, required: bool) -> tuple[float, float]:
+    """A study draws the prediction where there is one, and needs none."""
+    try:
+        return plans.predicted(plan)
+    except InputError:
+        if required:
+            raise
+        return np.nan, np.nan
 
 
 def margins(names: Collection[str]) -> dict[str, str]:

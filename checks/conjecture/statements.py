@@ -98,8 +98,6 @@ def _defined(formula: sp.Basic, grid: Grid, unsettled: set[str]) -> None:
         formula = sp.log(formula.args[1]) + sp.log(1 - formula.args[1])
     for name in inputs(formula):
         numeric(name, grid.values[name][0])
-        if name.endswith(".predicted") and np.isnan(grid.values[name]).any():
-            raise InputError(f"state evolution gives no {name} on part of the grid; it predicts only loss and error")
     if (
         not formula.is_infinite
         and (bad := ~np.isfinite(np.broadcast_to(evaluate(formula, grid.values), len(grid)))).any()

@@ -25,6 +25,9 @@ from theory.formula import parse_formula
 from theory.statistic import Statistic
 from theory.symbols import inputs
 
+Keys = dict[str, list[Any]]
+"""The options of every key."""
+
 WHOLE = ("N", "m", "s")
 DERIVED = ("dim", "tau_star")
 _WORD = re.compile(r"(?<![\w.])[^\W\d]\w*(?![\w(])")

@@ -1,0 +1,161 @@
+"""A model's tuned parameters and predicted risk, with the conditions under which their formulas hold.
+
+The formulas in `prediction` are for a Gaussian matrix, noise of unit variance and one signal. Here they are carried
+over to the model at hand, or refused.
+"""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from gaugecheck.errors import InputError
+from numerics import prediction
+from numerics.cones import CONFIDENCE, Estimate, average, mean_of
+from numerics.gauges import L1Family
+from numerics.gauges.catalogue import MAX_STORED
+from numerics.laws import NOISES, UNIVERSAL, stamp
+from numerics.prediction import require_known
+from numerics.problem import Array, Program
+
+if TYPE_CHECKING:
+    from numerics.model import Model
+
+SAMPLED_ERROR = 0.02  # of a prediction that is sampled through the prox: twice the usual error
+LOOSEST = 0.1  # an average over signals that is known less closely than this is no prediction
+
+# ‖z‖² of a user's noise may vary this many times as much as that of Gaussian noise, or by this share of its mean.
+_ROUGHEST_NOISE, _STEADY = 2.5, 0.03
+_MANY_ROWS = 10**6  # for each column, in the problem that stands for denoising
+_CLIPS = np.array([0.5, 1, 2, 4, 8])  # in units of η; Σ min(|xⱼ|, c)² at these explains most of a signal's risk
+_EXACT_SIGNALS, _SAMPLED_SIGNALS, _POOL = 48, 8, 4000  # signals whose risk is worked out, and that are only summarised
+
+
+class Prediction(NamedTuple):
+    """Risks, each with the half-width of its 99.9% interval. They are NaN where the program has no solution."""
+
+    risk: Array
+    margin: Array
+
+
+def tuned(model: "Model", program: Program) -> float:
+    """The parameter that is best as η → 0."""
+    require_known(program)
+    if program in ("ls", "ls_offset"):
+        return model.tau_star if program == "ls" else 0.0
+    if reason := obstacle(model):
+        raise InputError(f'no formula gives the tuned parameter of {program.upper()} {reason}; use parameter = "best"')
+    cone, eta = model.cone, model.eta * noise_level(model).estimate
+    if model.matrix_law.name != "identity":
+        return prediction.tuned(program, cone, model.m, eta)
+    # The residual is the projection of z on the polar cone, whose squared length is about N − dim.
+    residual = math.sqrt(model.N - cone.dimension.estimate)
+    return {"qp": eta * cone.t, "bp": eta * residual, "sqrt": cone.t / (residual or 1.0)}[program]
+
+
+def obstacle(model: "Model") -> str:
+    """What keeps the formulas from holding, as the end of a sentence; or nothing."""
+    matrix, noise = model.matrix_law.name, model.noise_law.name
+    if matrix == "identity":
+        return "" if noise == "gaussian" else "for the identity, unless the noise is gaussian"
+    if matrix not in UNIVERSAL:
+        return "for your own matrix" if matrix in ("file", "hook") else f"for a {matrix} matrix"
+    if noise in NOISES:
+        return ""
+    if matrix != "gaussian":  # only a Gaussian matrix is blind to the direction of z
+        return "for your own noise, unless the matrix is gaussian"
+    energies = _energies(model, stamp(model.noise))
+    steady = energies.std() <= max(_ROUGHEST_NOISE * math.sqrt(2 / model.m), _STEADY) * energies.mean()
+    return "" if steady and energies.any() else "for noise whose length is 0, or varies this much between draws"
+
+
+def noise_level(model: "Model") -> Estimate:
+    """The root mean square of the entries of z."""
+    if model.noise_law.name in NOISES:
+        return Estimate(1.0, 1.0, 1.0)
+    variance = mean_of(_energies(model, stamp(model.noise)) / model.m)
+    return Estimate(*map(math.sqrt, (variance.estimate, variance.low, variance.high)))
+
+
+@lru_cache(maxsize=256)
+def _energies(model: "Model", version: object) -> Array:
+    rng = np.random.default_rng(0)
+    draws = iter(lambda: float(np.sum(model.noise_law.draw(rng, model.symbols) ** 2)), None)
+    return average(draws, model.m)
+
+
+def predicted(
+    model: "Model",
+    program: Program,
+    parameters: ArrayLike | Callable[[float], ArrayLike],
+    *,
+    precision: int = 1,
+) -> Prediction:
+    """The risk at each parameter by state evolution. Parameters that depend on f(x₀) are given as a function of it.
+
+    Whatever is sampled has an error `precision` times smaller than usual.
+    """
+    require_known(program)
+    law, identity = model.signal_law, model.matrix_law.name == "identity"
+    if reason := obstacle(model) or ("for the square-root Lasso on the identity" * (identity and program == "sqrt")):
+        raise InputError(f"state evolution gives no prediction {reason}; compare with a second measure instead")
+    if model.N > MAX_STORED and not (law.own and law.block == 1):
+        raise InputError(f"a prediction for this gauge and signal needs N at most {MAX_STORED:.0e}")
+    level, exact = noise_level(model), isinstance(law.f, L1Family)
+
+    def risk(signal: Array | None, replicate: int = 0, scale: float = level.estimate) -> Array:
+        x0 = None if signal is None else model.amplitude * np.pad(signal, (0, model.N - len(signal)))
+        given = parameters(model.tau_star if x0 is None else law.f.value(x0)) if callable(parameters) else parameters
+        m, values = model.m, np.atleast_1d(np.asarray(given, dtype=float))
+        if identity:  # the limit of infinitely many rows, each of which adds η² to the squared residual
+            m = _MANY_ROWS * model.N
+            values = np.hypot(values, model.eta * math.sqrt(m - model.N)) if program == "bp" else values
+        settings = law.f, model.N, m, model.s, model.amplitude, scale * model.eta
+        return scale**2 * prediction.predicted_risk(*settings, program, values, x0, replicate=replicate)
+
+    typical = next(law.examples()) if law.random else law.fixed
+    if law.random:
+        mean, margin = _over_signals(model, risk, precision)
+    else:
+        mean = np.mean([risk(typical, replicate) for replicate in range(1 if exact else precision**2)], axis=0)
+        margin = mean * (0.0 if exact else SAMPLED_ERROR / precision)
+    if level.margin:
+        margin = margin + abs(risk(typical, 0, level.high) - risk(typical))
+    return Prediction(mean, margin)
+
+
+def _over_signals(model: "Model", risk: Callable[[Array, int], Array], precision: int) -> Prediction:
+    """The mean risk over a random signal.
+
+    Each risk takes a fixed-point search, so few are worked out. In the ℓ1 family they are regressed on cheap summaries
+    of the signal, whose means are taken over many more.
+    """
+    law, exact = model.signal_law, isinstance(model.signal_law.f, L1Family)
+    count = (_EXACT_SIGNALS if exact else _SAMPLED_SIGNALS) * precision**2
+    risks = np.array([risk(x, replicate) for replicate, x in enumerate(islice(law.examples(), count))])
+    summaries = np.zeros((count, 0))
+    if exact:
+        clips = _CLIPS[:, None] * model.eta / (model.amplitude or 1.0)
+        pool = islice(law.examples(), max(count, min(_POOL * precision**2, MAX_STORED // model.N)))
+        summaries = np.array(
+            [[np.count_nonzero(x), law.f.value(x), *np.sum(np.minimum(abs(x[x != 0]), clips) ** 2, 1)] for x in pool]
+        )
+        varying = summaries.std(axis=0) > 1e-9 * summaries.mean(axis=0)
+        summaries = (summaries - summaries.mean(axis=0))[:, varying] / summaries.std(axis=0)[varying]
+    design = np.column_stack([np.ones(len(summaries)), summaries])
+    inverse = np.linalg.pinv(design[:count], 1e-6)
+    coefficients, spare = inverse @ risks, count - round(np.trace(inverse @ design[:count]))
+    unexplained = np.sum((risks - design[:count] @ coefficients) ** 2, axis=0) / spare
+    variance = unexplained * (inverse[0] @ inverse[0]) + (design @ coefficients).var(axis=0) / len(design)
+    mean, margin = coefficients[0], special.stdtrit(spare, (1 + CONFIDENCE) / 2) * np.sqrt(variance)
+    if (margin > LOOSEST * mean).any():
+        raise InputError(
+            "the risk differs too much between draws of this signal for state evolution to be averaged over it; "
+            "fix the signal, or compare with a second measure"
+        )
+    return Prediction(mean, margin)
