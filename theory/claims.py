@@ -20,6 +20,10 @@ class Paper:
     def at(self, section: str, place: str) -> "Source":
         return Source(self, section, place)
 
+    def beside(self, section: str, place: str) -> "Source":
+        """For a statement of our own, which the paper does not make, but which bears on this place in it."""
+        return Source(self, section, place, ours=True)
+
 
 @dataclass(frozen=True)
 class Source:
@@ -30,16 +34,25 @@ class Source:
 
     def __str__(self) -> str:
         cited = f"{self.paper.authors}, {self.place}"
-        return f"Our own conjecture and not the paper's; compare {cited}" if self.ours else cited
+        return f"Our own statement and not the paper's; compare {cited}" if self.ours else cited
 
 
 @dataclass(frozen=True)
 class Erratum:
-    """How the paper differs from the claim. Where the printed statement is false, it is judged as a control."""
+    """A fault in the paper that its author, reading fairly, would have to agree with."""
 
-    kind: Literal["false statement", "proof gap", "typo"]
-    note: str
+    kind: Literal["error", "slip", "unstated condition"]
+    """An error is wrong as it was meant. A slip is a wrong word or symbol, where the meaning is clear. An unstated
+    condition is one that a statement or step needs, often only to exclude a degenerate corner."""
+    place: str
+    """Where the fault is, in the paper's own numbering. It need not be where the claim is."""
+    text: str
     printed: Statement | None = None
+    """The statement as printed, if it can be tested. It is judged as one more control."""
+
+    @property
+    def note(self) -> str:
+        return f"{self.place}: {self.text}"
 
 
 @dataclass(frozen=True)

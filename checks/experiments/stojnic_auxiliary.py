@@ -40,8 +40,19 @@ def two_saddles(at: Point, sample: Sample) -> Measured:
     A, h = sample.rng.standard_normal((BLOCK, at.m, at.n)), sample.rng.standard_normal((BLOCK, 1, at.n))
     (v, g), (g_0, h_0) = sample.rng.standard_normal((2, BLOCK, at.m)), sample.rng.standard_normal((2, BLOCK, 1))
     process = at.C * norm(A, axis=2) - at.sigma * v
-    simple = at.C * norm(h, axis=2) + at.sigma * h_0 + np.hypot(at.C, at.sigma) * g
-    return {"dual_process": process.min(axis=1)[:, None], "dual_simple": simple.min(axis=1)[:, None], "g_0": g_0}
+    rest = at.sigma * h_0 + np.hypot(at.C, at.sigma) * g.min(axis=1, keepdims=True)
+    return {
+        "dual_process": process.min(axis=1, keepdims=True),
+        "dual_simple": at.C * norm(h, axis=2) + rest,
+        "dual_printed": norm(h, axis=2) + rest,
+        "g_0": g_0,
+    }
+
+
+@experiment("dual-gordon-comparison", grid(m=2, n=4, C=1, sigma=1, level=[0, 4]), vector=("level",), draws=(128, 512))
+def two_saddles_of_unit_radius(at: Point, sample: Sample) -> Measured:
+    """The same at C = 1, where the printed ‖a‖ = 1 is ‖a‖ = C, so that only the factor of g₀ is in question."""
+    return two_saddles(at, sample)
 
 
 @experiment(

@@ -11,7 +11,7 @@ from checks import targets
 from checks.batch import batches
 from checks.experiment import registry
 from checks.report.artwork import typeset
-from checks.report.errata import page
+from checks.report.errata import CLASSES, page
 from checks.summary import stated
 from theory.catalogue import HEADLINE
 from theory.statement import ForSome, parts, relation_of
@@ -42,7 +42,7 @@ def test_a_claim_is_complete_and_can_fail(name, supplied):
     assert claim.source
     assert claim.falsehoods
     assert claim.tolerance <= 0.05
-    assert all(erratum.printed is not None for erratum in claim.errata if erratum.kind == "false statement")
+    assert all(erratum.kind in CLASSES and erratum.place for erratum in claim.errata)
     assert all(experiment.description for experiment in experiments)
     assert all(map(typeset, stated(targets.one(name, "quick")).latex))
     if not experiments:
@@ -64,3 +64,15 @@ def test_the_gauges_suite_loads():
 
 def test_the_errata_page_is_current(root):
     assert (root / "docs/errata.md").read_text("utf-8") == page()
+
+
+def test_remark_vii_1_has_no_erratum():
+    """The paper fixes η, and speaks of one signal. That the law fails for others is our control, not its statement."""
+    assert not CLAIMS["bp-power-law"].errata
+
+
+@pytest.mark.parametrize(
+    "name", ["exponent-ceiling", "bp-zero-signal-rate", "chi-square-windows", "optimal-penalty", "worst-case-residual"]
+)
+def test_a_statement_that_no_paper_makes_is_shown_as_ours(name):
+    assert stated(targets.one(name, "quick")).source.startswith("Our own statement")

@@ -10,6 +10,7 @@ from scipy import special, stats
 from checks.experiments.deviation import longer_rows
 from checks.experiments.minimax import bayes_losses, every_support, posterior_variance
 from checks.experiments.probability import closest_columns, isometry_constant
+from checks.experiments.stojnic_auxiliary import two_saddles
 from checks.grid import Point
 from numerics.model import Sample
 
@@ -51,3 +52,25 @@ def test_being_told_the_other_spikes_lowers_the_bayes_risk_a_little(s, least, mo
     at = Point(s=s, N=4 * s, m=3 * s, scale=1)
     joint = np.mean([every_support(at, sample(draw))["joint"] for draw in range(1000)])
     assert least < joint / bayes_losses(at, sample(), 10_000).mean() < most
+
+
+def sides_of_lemma_6(m, C, level):
+    """Both probabilities of Stojnic's (85) as printed, for σ = 1 and n = 4, by quadrature."""
+    middles = (np.arange(400) + 0.5) / 400
+    chi, z = stats.chi.ppf(middles, 4), stats.norm.ppf(middles)[:, None]
+    left = stats.norm.cdf(C * chi + z - level).mean(axis=1) ** m
+    right = stats.norm.cdf((chi + z - level) / np.hypot(C, 1)) ** m
+    return left.mean(), right.mean()
+
+
+def test_lemma_6_as_printed_fails_at_unit_radius_and_not_at_the_larger_one():
+    assert sides_of_lemma_6(2, 1, 4) == pytest.approx((0.022, 0.041), abs=1e-3)
+    assert all(np.greater(*sides_of_lemma_6(m, 3, level)) for m, level in product([2, 4], [0, 4, 7.5]))
+
+
+@pytest.mark.parametrize("C", [1, 3])
+def test_the_draws_for_lemma_6_are_those_of_its_printed_form(C):
+    draws = [two_saddles(Point(m=2, n=4, C=C, sigma=1), sample(draw)) for draw in range(50)]
+    left = np.mean([draw["dual_process"] + draw["g_0"] >= 4 for draw in draws])
+    right = np.mean([draw["dual_printed"] >= 4 for draw in draws])
+    assert (left, right) == pytest.approx(sides_of_lemma_6(2, C, 4), rel=0.12)

@@ -43,10 +43,11 @@ instability = Claim(
     ],
     errata=[
         Erratum(
-            "false statement",
-            "The supremum is printed over the ℓ1 ball, where its boundary must be meant, as in the definition of R*. "
-            "For a signal inside the ball τ = 1 is too large, so the limit is infinite at τ = 1 as well. The "
-            "hypothesis also needs log(eN/s) for log(N/s); see qp-right-stability.",
+            "slip",
+            "Theorem II.1",
+            "The supremum is over the ℓ1 ball, where its boundary is meant, as in the definition of R*. For a signal "
+            "inside the ball τ = 1 is too large, so the limit would be infinite at τ = 1 as well. We simulate one "
+            "spike of size 0.9.",
             Tends(Sup(R_worst, tau_star) / R_star, 1, low_noise).where(Eq(tau, 1)).without(unit_signals),
         )
     ],
@@ -79,7 +80,7 @@ solid = Eq(span, N)
 general_gauge = Claim(
     "ls-blowup-general-gauge",
     "The blow-up needs only a bounded convex set with 0 in its interior",
-    PAPER.at("V", "the remark after Theorem V.1"),
+    PAPER.at("V", "the paragraph after Theorem V.1, with our condition that K have an interior"),
     diverges,
     given=[
         NORMALISED,
@@ -91,10 +92,12 @@ general_gauge = Claim(
     controls=[diverges.without(mistuned), *wrong_rates],
     errata=[
         Erratum(
-            "false statement",
-            "The remark asks only that K be bounded. If A is injective on the span of K, as it is for a segment, too "
-            "large a τ leaves ordinary least squares, whose loss does not depend on η. It is enough to add that 0 lies "
-            "in the interior of K, as it does for every norm.",
+            "unstated condition",
+            "§V, the paragraph after Theorem V.1",
+            "The blow-up is said to need only a bounded K. If K is so flat that A is injective on its span, too large "
+            "a τ leaves ordinary least squares, whose loss does not depend on η. We simulate a segment and a "
+            "12-dimensional ℓ1 ball in ℝ²⁴, with m = 20. It is enough that 0 lie in the interior of K, as it does for "
+            "every norm.",
             diverges.without(solid),
         )
     ],

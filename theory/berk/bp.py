@@ -8,7 +8,7 @@ from sympy import Eq, Expr, Max, Rational, log, oo, sqrt
 
 from theory.berk import PAPER
 from theory.berk.notation import NORMALISED, N, R_bp, R_ls, m, s
-from theory.claims import Claim, Erratum, Source
+from theory.claims import Claim, Erratum
 from theory.statement import BigO, BigOmega, BigTheta, ForSome, Statement, Tends
 from theory.statistic import Inf, Mean
 from theory.symbols import Named
@@ -50,9 +50,10 @@ underconstrained = Claim(
     controls=[BigOmega(Inf(R_spike, t), m ** Rational(3, 4), m), BigOmega(R_star, sqrt(m), m)],
     errata=[
         Erratum(
-            "proof gap",
-            "§IX-D1 places the normalised error among the effectively 2s-sparse vectors, where the descent cone gives "
-            "only 4s. That changes constants alone.",
+            "slip",
+            "§IX-D1",
+            "The normalised error is placed among the effectively 2s-sparse vectors. The lemma on the descent cone "
+            "gives 4s, as in §IX-C2. Only constants change.",
         )
     ],
 )
@@ -63,15 +64,7 @@ power_law = Claim(
     PAPER.at("VII", "Remark VII.1"),
     BigOmega(Inf(R_bp, t), N ** (k / 2), N),
     given=[NORMALISED, "x₀ is one spike far above the noise", many_rows, k > 0, k <= 1, t >= 0],
-    controls=[BigOmega(Inf(R_bp, t), N ** (k / 2 + Rational(1, 4)), N)],
-    errata=[
-        Erratum(
-            "false statement",
-            "The remark names no signal and omits a factor η². It holds for the worst signal, as in the lemma that it "
-            "follows, but not for every signal.",
-            BigOmega(R_faint, N ** (k / 2), N),
-        )
-    ],
+    controls=[BigOmega(Inf(R_bp, t), N ** (k / 2 + Rational(1, 4)), N), BigOmega(R_faint, N ** (k / 2), N)],
 )
 
 zero_signal = Claim(
@@ -86,7 +79,7 @@ zero_signal = Claim(
 zero_signal_rate = Claim(
     "bp-zero-signal-rate",
     "Our own sharper law: that risk is of order √m / log N",
-    Source(PAPER, "IX", "§IX-D2", ours=True),
+    PAPER.beside("IX", "§IX-D2"),
     BigTheta(R_zero, sqrt(m) / log(N), N),
     given=["A is Gaussian", PROPORTIONAL, Eq(t, 0)],
     controls=[BigTheta(R_zero, sqrt(m), N), BigTheta(R_zero, sqrt(m) / log(N) ** 3, N)],

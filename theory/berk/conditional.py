@@ -27,16 +27,20 @@ conditional_process_mean = Claim(
     controls=[BigO(typical, s, N), BigO(typical, additive, N), BigO(typical, rate / s ** Rational(1, 3), s)],
     errata=[
         Erratum(
-            "false statement",
-            "The hypothesis on m has log(N/s), where the lemma that it rests on has log(2N/s). This matters only in "
-            "the corner s = N, where it admits a single row, and no constant free of ε will do.",
-            printed=BigO(typical, rate, rarely).without(enough_rows).where(printed_rows),
+            "unstated condition",
+            "§IX-B1, lemma on a conditionally Gaussian process",
+            "At s = N the hypothesis on m, which has log(N/s), admits a single row, and then the constant of the "
+            "bound must depend on ε. We compute the exact quantiles for s = N = m = 1 and a Gaussian entry. Writing "
+            "log(2N/s), as the lemma before it does, removes this corner.",
+            BigO(typical, rate, rarely).without(enough_rows).where(printed_rows),
         ),
         Erratum(
-            "proof gap",
-            "The comparison of processes takes ‖A(x − y)‖ ≤ (1 + δ)·‖x − y‖ on the whole sparse hull, where only an "
-            "additive bound is known. Such differences point in every direction, so this would need ‖A‖ ≤ 1 + δ. "
-            "Comparing on the extreme points, whose differences are 2s-sparse, gives the same conclusion.",
+            "error",
+            "§IX-B1, proof of the lemma on a conditionally Gaussian process",
+            "The comparison of processes takes ‖A(x − y)‖ ≤ (1 + δ)·‖x − y‖ on the whole sparse hull, where (7) gives "
+            "only an additive bound. Such differences point in every direction, so the step would need ‖A‖ ≤ 1 + δ, "
+            "which fails when N is much larger than m. The lemma stands: compare on the extreme points, whose "
+            "differences are 2s-sparse.",
         ),
     ],
 )
@@ -57,11 +61,14 @@ conditional_process_tail = Claim(
         AtMost(Variance(f / sigma_K), 1),
         Always(AtMost(Abs(f_moved - f), sigma_K * step)),
     ),
-    given=["A is fixed, and z is standard normal", EFFECTIVELY_SPARSE, u > 0],
+    given=[
+        "A is fixed, and z is standard normal; the explicit bound on the variance is ours",
+        EFFECTIVELY_SPARSE,
+        u > 0,
+    ],
     controls=[
         AtMost(strays, 2 * exp(-2 * u**2)),
         AtMost(Variance(f / sigma_K), Rational(1, 2)),
         Always(AtMost(Abs(f_moved - f), Rational(99, 100) * sigma_K * step)),
     ],
-    errata=[Erratum("typo", "Where §IX-C2 uses the remark, it bounds the ψ₂ norm by σ². A multiple of σ is meant.")],
 )

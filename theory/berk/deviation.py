@@ -42,9 +42,9 @@ matrix_deviation_mean = Claim(
     ],
     errata=[
         Erratum(
-            "typo",
-            "In §IV-B the ψ₂ norm of a random vector is a supremum over all of ℝᴺ, which would be infinite. "
-            "The unit sphere is meant.",
+            "slip",
+            "§IV-B",
+            "The ψ₂ norm of a random vector is written as a supremum over all of ℝᴺ. The unit sphere is meant.",
         )
     ],
 )
@@ -111,12 +111,12 @@ matrix_deviation_local = Claim(
     ],
     errata=[
         Erratum(
-            "false statement",
-            "The theorem calls A normalised, yet compares ‖Ax‖ with √m·‖x‖, so its left side grows like √m. This is "
-            "evidently a slip of one word: it holds for the matrix before normalising, and is used in that sense.",
-            printed=BigO(printed_tail, (t * K_tilde) ** 2, m),
-        ),
-        Erratum("typo", "Where §IX-B applies the theorem to all w in a cone, the right side lacks a factor ‖w‖."),
+            "slip",
+            "Theorem IX.1",
+            "The word “normalized” should go: the theorem compares ‖Ax‖ with √m·‖x‖, which suits the matrix before it "
+            "is divided by √m. The paper uses it in that sense.",
+            BigO(printed_tail, (t * K_tilde) ** 2, m),
+        )
     ],
 )
 
@@ -138,9 +138,10 @@ sparse_hull_deviation = Claim(
     ],
     errata=[
         Erratum(
-            "typo",
-            "The proof takes u = √log(2/ε), but Theorem IV.4 may fail with probability 3·exp(−u²), so it needs "
-            "u = √log(3/ε). Only the constant changes.",
+            "slip",
+            "§IX-B1, proof of the first lemma",
+            "u = √log(2/ε) should be √log(3/ε), since Theorem IV.4 may fail with probability 3·exp(−u²). Only the "
+            "constant changes.",
         )
     ],
 )

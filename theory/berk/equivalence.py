@@ -37,9 +37,9 @@ continuous = Is(matrix, "gaussian") | Is(matrix, "uniform")
 uniqueness = Claim(
     "solution-uniqueness",
     "QP and BP have one solution, but LS has a continuum once τ is large",
-    PAPER.at("I", "§I, the note on uniqueness"),
+    PAPER.at("I", "§I, the note on uniqueness, with our explicit bound for LS"),
     All(Always(AtLeast(D_ls, excess / sqrt(N))), Always(Equal(D_qp, 0)), Always(Equal(D_bp, 0))),
-    given=["The entries of A have a density; the explicit bound for LS is ours", continuous, m < N, excess > 0],
+    given=["The entries of A have a density", continuous, m < N, excess > 0],
     controls=[
         Always(AtMost(D_qp, Rational(1, 100))).without(continuous),
         Always(AtMost(D_bp, Rational(1, 100))).without(continuous),
@@ -54,7 +54,7 @@ x_2 = Named("x_2", r"\|\tilde{x}(\sigma_{2})\|", "Euclidean length of the soluti
 
 image_monotone = Claim(
     "bp-image-monotone",
-    "The fit of BP shrinks as σ grows, though its solution need not",
+    "The fit of BP shrinks as σ grows",
     PAPER.at("IX", "§IX-D2, the proposition before the geometric lemma"),
     Always(AtLeast(q_1, q_2)),
     given=[NORMALISED, "The data are y = z, and BP is feasible at σ₁ < σ₂", m < N],

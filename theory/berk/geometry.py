@@ -91,22 +91,21 @@ def hull_roof(factor: Expr) -> Expr:
 random_hull_width = Claim(
     "random-hull-width",
     "The width of a random polytope cut by a ball, from both sides",
-    PAPER.at("IV", "§IV-E, corollary on random hulls"),
+    PAPER.at("IV", "§IV-E, corollary on random hulls, with our restriction of the lower bound to one radius"),
     All(AtLeast(w_hull, hull_floor).where(tied), AtMost(w_hull, hull_roof(roof_factor))),
     given=[NORMALISED, BigOmega(m, s * log(2 * N / s) / delta**2), s < N / 5, alpha < 1 - delta],
     controls=[AtLeast(w_hull, 6 * hull_floor).where(tied), AtMost(w_hull, hull_roof(roof_factor / 5))],
     errata=[
         Erratum(
-            "false statement",
-            "The lower bound is stated for every α below 1 − δ, while its proof covers the α that matches the "
-            "sparsity s. For much smaller α, and m far below N, it exceeds the corollary's own upper bound α√m.",
+            "error",
+            "§IV-E, corollary on random hulls",
+            "The lower bound is stated for every α below 1 − δ, but the proposition behind it ties the radius to the "
+            "sparsity, by α = (1 − δ)/√s. For much smaller α, and m far below N, it exceeds the corollary's own upper "
+            "bound α√m. We simulate m = 10⁵ and N from 10⁶ to 10¹⁰, with α down to a thousandth of that radius. "
+            "§A-A4 is not affected: there m is proportional to N, which is enough for the sparsity that matches its "
+            "radius.",
             AtLeast(w_hull, hull_floor).where(floor_count > 1),
-        ),
-        Erratum(
-            "proof gap",
-            "The proposition that gives the lower bound asks for unit columns, and those of A are only within δ of "
-            "that. Normalising them yields (1 − δ)²/(1 + δ) in place of (1 − δ)². The printed factor is checked here.",
-        ),
+        )
     ],
 )
 
@@ -137,10 +136,11 @@ gauge_denoiser_monotone = Claim(
     controls=[Always(AtMost(q_loose, q_tight - widening / 10)), Always(AtMost(q_loose, Rational(99, 100) * q_tight))],
     errata=[
         Erratum(
-            "proof gap",
-            "The corollary allows an unbounded K, whose gauge can vanish away from 0. The minimiser is then not "
-            "unique, and need not be the projection that the proof takes it for: if K is the whole space, every "
-            "feasible point is optimal. “Decreasing” is meant weakly, since the minimiser is 0 once α reaches ‖y‖.",
+            "unstated condition",
+            "§IV-F, corollary of the projection lemma",
+            "The minimiser is taken to be unique. It need not be if K is unbounded, since the gauge then vanishes "
+            "away from 0: when K is the whole space, every feasible point is optimal. The paper applies the corollary "
+            "only to a bounded K.",
         )
     ],
 )

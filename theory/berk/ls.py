@@ -55,7 +55,7 @@ overconstrained = Claim(
 tuned_rate = Claim(
     "ls-tuned-rate",
     "Tuned LS has risk of order s·log(N/s)",
-    PAPER.at("V", "Theorem V.1, second part, and the lemma in §IX-C3"),
+    PAPER.at("V", "Theorem V.1, second part, and the lemma in §IX-C3, with our log(eN/s) in the upper bound"),
     All(BigOmega(R_ls, s * log(N / s), N, s), BigO(R_ls, ell, N, s)),
     given=[NORMALISED, "τ = τ*; x₀ is s-sparse and far above the noise, which is the worst case", enough_rows],
     controls=[
@@ -66,16 +66,13 @@ tuned_rate = Claim(
     ],
     errata=[
         Erratum(
-            "false statement",
-            "The lemma in §IX-C3 has log(N/2s) in its hypothesis and its upper bound. At s = N/2 it then assumes only "
-            "m > 0 and bounds the risk by 0. Both should be log(eN/s). Theorem V.1 is unaffected, since its hypothesis "
-            "keeps s far below N.",
+            "unstated condition",
+            "§IX-C3, lemma on tuned LS",
+            "s must stay well below N/2. The hypothesis and the upper bound have log(N/2s), so at s = N/2 the lemma "
+            "would assume only m > 0 and bound the risk by 0. We simulate s = N/2 and m = N − 1, up to N = 32, where "
+            "the risk is positive. Writing log(eN/s), as the hypothesis of Theorem V.1 does, removes this corner.",
             BigO(R_ls, s * log(N / (2 * s)), N).where(Eq(2 * s, N)).without(enough_rows),
         ),
-        Erratum(
-            "typo",
-            "δ > 0 should be 0 < δ < 1, and the constants are to be fixed before A, s and N, not after. The lemma "
-            "writes the risk with N in the place of A.",
-        ),
+        Erratum("slip", "§IX-C3, lemma on tuned LS", "The risk is written with N in the place of A."),
     ],
 )

@@ -49,13 +49,6 @@ outer_set_width = Claim(
     All(AtLeast(w1, outer_goal).where(L > least_L), Equal(least_L, 2 * (a1**2 + C1) / (1 - delta) ** 2)),
     given=[*ENSEMBLE, *ranges],
     controls=[AtLeast(w1, outer_goal), AtLeast(w1, 7 * outer_goal).where(L > least_L)],
-    errata=[
-        Erratum(
-            "proof gap",
-            "The lower bound for random hulls is used at the radius α₁/λ, where it needs A to be nearly isometric at "
-            "a sparsity of order √m / log N, and not only at the ensemble's s. For large N it is.",
-        )
-    ],
 )
 
 
@@ -72,9 +65,11 @@ outer_sup_lower_tail = Claim(
     controls=[deviation(w1 - X1, alpha1, 8)],
     errata=[
         Erratum(
-            "false statement",
-            "As worded, “for any c” stands inside the event, which then says that the supremum is at least its mean. "
-            "The proof shows what is meant, and all that is used later: c is fixed first, and N₀ depends on it.",
+            "slip",
+            "§A-A4, second proposition",
+            "“For any c” belongs at the start: c is fixed first and N₀ depends on it, as in the proof and wherever "
+            "the proposition is used. Read in the printed order, it would say that the supremum is almost always at "
+            "least its mean.",
             Tends(Prob(X1 >= w1), 1, N),
         )
     ],
@@ -102,10 +97,10 @@ inner_set_width = Claim(
     ],
     errata=[
         Erratum(
-            "proof gap",
-            "The bound for random hulls is quoted without its maximum with 1, which matters until N reaches e^(1/d). "
-            "Below that, the stated α₂ can give too wide a set, so N₀ must be raised to the value that Remark A.1 "
-            "goes on to choose. The proposition itself stands.",
+            "unstated condition",
+            "§A-A4, proof of the fourth proposition",
+            "The bound for random hulls is quoted without its maximum with 1, which needs N ≥ e^(1/d). Remark A.1 "
+            "goes on to choose that N₀ for another reason, and the proposition stands.",
         )
     ],
 )
@@ -132,17 +127,18 @@ inner_sup_upper_tail = Claim(
     controls=[deviation(X2 - w2, alpha2, 8)],
     errata=[
         Erratum(
-            "false statement",
-            "As worded, “for any C” stands inside the event, which then says that the supremum is at most its mean. "
-            "What is meant, and all that is used later, is that C is fixed first and N₀ depends on it.",
+            "slip",
+            "§A-A4, fifth proposition",
+            "“For any C” belongs at the start: C is fixed first and N₀ depends on it, as in the proof and wherever "
+            "the proposition is used. Read in the printed order, it would say that the supremum is almost always at "
+            "most its mean.",
             Tends(Prob(X2 <= w2), 1, N),
         ),
         Erratum(
-            "proof gap",
-            "The tail bound needs w(K₂) bounded from below, and an upper bound is put in. The sixth proposition needs "
-            "only that the supremum exceeds its mean by o(√m), which the same tail bound gives.",
+            "slip",
+            "§A-A4, proof of the fifth proposition",
+            "The variance sums the entries of x, for their squares.",
         ),
-        Erratum("typo", "In the variance of the process, the sum over the entries of x should be over their squares."),
     ],
 )
 
@@ -175,7 +171,13 @@ outer_set_meets_feasible = Claim(
         "the explicit bound is the proof's, at the largest C₁ that the set's width allows",
     ],
     controls=[AtMost(1 - P_meets, beyond(w1) + epsilon2)],
-    errata=[Erratum("typo", "The proof bounds ‖q‖ by a₁·m^(−¼), where a₁·m^¼ is meant.")],
+    errata=[
+        Erratum(
+            "slip",
+            "§A-A4, proof of the third proposition",
+            "‖q‖ is bounded by a₁·m^(−¼), where a₁·m^¼ is meant.",
+        )
+    ],
 )
 
 inner_set_misses_feasible = Claim(
@@ -185,7 +187,7 @@ inner_set_misses_feasible = Claim(
     All(BigOmega(P_misses, 1, N), AtLeast(P_misses, beyond(w2) - epsilon2)),
     given=[*ENSEMBLE, "the explicit bound is the proof's, at the least C₂ that the set's width allows"],
     controls=[AtLeast(P_misses, beyond(Rational(4, 5) * w2) - epsilon2), Tends(P_misses, 1, N)],
-    errata=[Erratum("typo", "The heading has w(K₂) ∩ F for K₂ ∩ F.")],
+    errata=[Erratum("slip", "§A-A4, sixth proposition", "The heading has w(K₂) ∩ F for K₂ ∩ F.")],
 )
 
 geometric_lemma = Claim(
@@ -197,12 +199,10 @@ geometric_lemma = Claim(
     controls=[AtLeast(P_both, Rational(1, 10)), BigOmega(P_wide, 1, N)],
     errata=[
         Erratum(
-            "proof gap",
-            "The lemma and the two propositions behind it allow any ε₂, but their constants k are shown to be "
-            "positive only for small ε₂, which is no loss. The lemma that follows also takes BP's own solution to lie "
-            "in K₁, which is not shown and not needed.",
-        ),
-        Erratum("typo", "The paragraph after the lemma speaks of a larger σ, where a smaller one is meant."),
+            "slip",
+            "§IX-D2, the paragraph after the proof of the geometric lemma",
+            "The risk is said to be no better if σ is larger. A smaller σ is meant, as in the lemma that shows it.",
+        )
     ],
 )
 
@@ -211,7 +211,7 @@ ceiling = expand_definitions(d).xreplace({L: least_L.definition})
 exponent_ceiling = Claim(
     "exponent-ceiling",
     "The proof's two width conditions keep its exponent below 1/256",
-    PAPER.at("A", "a consequence of §A-A4, first and fourth propositions"),
+    PAPER.beside("A", "§A-A4, first and fourth propositions"),
     All(Below(d, ceiling), Below(ceiling, Rational(1, 256))),
     given=[*ranges, a1 > 0, C2 > 0, C2 < C1, L > least_L],
     controls=[Below(d, Rational(1, 512)), Below(d, Rational(9, 10) / 256)],

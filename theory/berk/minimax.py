@@ -25,7 +25,7 @@ rate = s * log(N / s)
 risk_equivalence = Claim(
     "risk-equivalence",
     "The minimax risk, that of the best QP and the benchmark R* are all of order s·log(N/s)",
-    PAPER.at("II", "§II, proposition on risk equivalences, proved in §IX-A"),
+    PAPER.at("II", "§II, proposition on risk equivalences, proved in §IX-A, with our log(eN/s) in the last bound"),
     All(BigOmega(M_star, rate, N, s), AtMost(bayes, best_qp), BigO(best_qp, R_star, N, s), BigO(R_star, ell, N, s)),
     given=[
         NORMALISED,
@@ -44,23 +44,15 @@ risk_equivalence = Claim(
     ],
     errata=[
         Erratum(
-            "false statement",
-            "The hypothesis and the last bound have log(N/s), and should have log(eN/s). At s = m = N − 1 the printed "
-            "hypothesis holds for all large N and the printed bound is a constant, yet the risk of tuned LS grows "
-            "without limit with the signal. Nothing changes for s up to N/2.",
+            "unstated condition",
+            "§II, proposition on risk equivalences",
+            "s must stay well below N. At s = m = N − 1 the hypothesis, which has log(N/s), holds for all large N and "
+            "the last bound is a constant, but the risk of tuned LS is not bounded. We simulate N up to 30, with "
+            "entries 2ᴺ times the noise, and average over Gaussian matrices. Writing log(eN/s) removes this corner, "
+            "and changes only constants for s up to N/2.",
             BigO(R_ls, rate, N).where(Eq(s, N - 1)).without(enough_rows),
         ),
-        Erratum(
-            "proof gap",
-            "The third inequality needs a risk of order s·log(N/s) from QP, whereas a λ of order √log N, as in Theorem "
-            "VI.1, gives s·log N. The two agree in order only if s ≤ Nᶜ for some c < 1. The λ used here "
-            "is the smaller one, of order √log(N/s).",
-        ),
-        Erratum(
-            "typo",
-            "The definition of M* lacks its expectation. δ > 0 should be 0 < δ < 1, and the constants are to be fixed "
-            "before A, s and N, not after.",
-        ),
+        Erratum("slip", "§II, proposition on risk equivalences", "The definition of M* lacks its expectation."),
     ],
 )
 
@@ -84,10 +76,11 @@ frobenius_bound = Claim(
     ],
     errata=[
         Erratum(
-            "proof gap",
-            "For ‖A‖_F²/N to concentrate, the proof asks that mN be of order δ⁻²·log(2/ε). That suits independent "
-            "entries, but only the rows are assumed independent, and then m itself must be of that order. The lemma's "
-            "own hypothesis on m provides this.",
+            "unstated condition",
+            "§IX-C3, proof of the lower bound",
+            "For ‖A‖_F²/N to concentrate, mN is asked to be of order δ⁻²·log(2/ε). That suits independent entries; "
+            "with only independent rows, m itself must be of that order. We simulate rows that are each zero or √2 "
+            "times a Gaussian one, by the toss of a coin. The lemma stands, since its own hypothesis on m is enough.",
             BigO(deviation, sqrt(log(2 / epsilon) / (m * N)), N),
         )
     ],

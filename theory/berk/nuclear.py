@@ -23,7 +23,7 @@ shortfall = (tau_star - tau) ** 2 / (d * eta**2)
 blowup = Claim(
     "nuclear-blowup",
     "Any error in τ makes the loss of nuclear-norm LS diverge too",
-    PAPER.at("A", "§A-A3, lemma on nuclear norm recovery, with its bound sharpened from 1/d² to 1/d"),
+    PAPER.at("A", "§A-A3, lemma on nuclear norm recovery, with our sharper 1/d for its proof's 1/d²"),
     All(diverges.where(below), diverges.where(above & (m < d**2)), Always(AtLeast(L_ls, shortfall)).where(below)),
     given=["The measurements are any linear map of X, and τ* is the nuclear norm of X₀"],
     controls=[
@@ -33,13 +33,18 @@ blowup = Claim(
     ],
     errata=[
         Erratum(
-            "proof gap",
-            "For τ > τ* the proof puts X′ = X₀ + ηζ at a distance of at least τ − τ* from X₀, but X′ is within a "
-            "multiple of η of it. It must first be moved along the kernel, as in §IX-C1, and the distance is then at "
-            "least (τ − τ*)/√d. The lemma is unaffected.",
+            "slip",
+            "§A-A3, proof of the lemma",
+            "The displayed bound on ‖X′ − X₀‖ is meant for X′ after it has been moved along the kernel, as in §IX-C1, "
+            "and its last term lacks the divisor d. As defined, X′ = X₀ + ηζ is within a multiple of η of X₀. The "
+            "lemma stands.",
             Always(AtLeast(L_near, (tau - tau_star) ** 2 / eta**2)).where(above),
         ),
-        Erratum("typo", "The ball is first defined with radius r; the proof rightly takes radius 1."),
+        Erratum(
+            "slip",
+            "§A-A3, before the lemma",
+            "The ball is defined with radius r; the proof rightly takes radius 1.",
+        ),
     ],
     rounding=1e-4,
 )

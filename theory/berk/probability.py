@@ -41,7 +41,7 @@ threshold = 2 * C * dimension / delta**2
 rip_failure_rate = Claim(
     "rip-failure-rate",
     "Twice the rows make restricted isometry fail exponentially rarely",
-    PAPER.at("IV", "Remark IV.1"),
+    PAPER.at("IV", "Remark IV.1, with our converse"),
     All(AtLeast(m, required).where(m >= threshold), AtMost(m, required).where(m <= threshold)),
     given=[C > 0, delta > 0, dimension > 0],
     controls=[
@@ -90,7 +90,7 @@ same_supremum = Always(Equal(X_T, X_difference / 2))
 width_of_difference_set = Claim(
     "width-of-difference-set",
     "A set is half as wide as its set of differences",
-    PAPER.at("IV", "§IV-C, remark, which asks for a symmetry that the mean does not need"),
+    PAPER.at("IV", "§IV-C, remark, with our extension to sets that are not symmetric"),
     All(Equal(Mean(X_T), Mean(X_difference) / 2), same_supremum.where(symmetric)),
     given=["T is bounded"],
     controls=[
@@ -121,7 +121,7 @@ def normal_limits(spread: Expr) -> list[Statement]:
 chi_square_windows = Claim(
     "chi-square-windows",
     "The windows for the energy of the noise keep a positive probability",
-    PAPER.at("IX", "§IX-D and Remark A.2, which need only positive bounds; the limits are ours"),
+    PAPER.beside("IX", "§IX-D and Remark A.2, which need only positive bounds"),
     All(*normal_limits(sqrt(2)), AtLeast(P_under, Rational(1, 2)), Equal(P_short, 0).where(m <= 4)),
     given=["z is standard normal in m dimensions", C2 > 0, C2 < C1],
     controls=[*normal_limits(S.One), Equal(P_short, 0).where(m <= 5)],

@@ -21,14 +21,14 @@ right_stability = Claim(
     ],
     errata=[
         Erratum(
-            "false statement",
-            "The hypothesis asks for m of order s·log(N/s), where s·log(eN/s) is needed. At s = m = N − 1 the printed "
-            "one holds for all large N, whatever its constant; but then the null space of A usually meets the descent "
-            "cone, and the risk grows with the signal. Nothing changes for s up to N/2.",
+            "unstated condition",
+            "Theorems II.2 and VI.1",
+            "s must stay well below N. At s = m = N − 1 the hypothesis, which has log(N/s), holds for all large N, "
+            "but the null space of A usually meets the descent cone, and the risk grows with the signal. We simulate "
+            "N up to 30, with entries 2ᴺ times the noise, and average over Gaussian matrices. Writing log(eN/s) "
+            "removes this corner, and changes only constants for s up to N/2.",
             BigO(R_qp, s * lam**2, N).where(Eq(s, N - 1)).without(enough_rows),
         ),
-        Erratum(
-            "typo", "Theorem II.2 uses s and x₀ without introducing them, and §I defines L♯ with x̂ in place of x♯."
-        ),
+        Erratum("slip", "§I", "The loss L♯ is defined with x̂ in the place of x♯."),
     ],
 )

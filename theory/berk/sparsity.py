@@ -52,9 +52,9 @@ gauge_double, gauge_same, gauge_fewer = gauge("double", "2s"), gauge("same", "s"
 sparse_hull_difference = Claim(
     "sparse-hull-difference",
     "Twice the sparse hull holds the effectively sparse unit vectors, and its differences lie in a larger hull",
-    PAPER.at("IX", "§IX-B1, in the proof of the lemma on a conditionally Gaussian process"),
+    PAPER.at("IX", "§IX-B1, in the proof of the second lemma, with our sharper bound that has s for 2s"),
     All(Always(AtMost(h_sphere, 2 * h_sparse)), Always(AtMost(gauge_double, 4)), Always(AtMost(gauge_same, 4))),
-    given=["x and y lie in twice the hull of the s-sparse unit vectors; the sharper bound, with s for 2s, is ours"],
+    given=["x and y lie in twice the hull of the s-sparse unit vectors"],
     controls=[
         Always(AtMost(h_sphere, Rational(13, 10) * h_sparse)),
         Always(AtMost(gauge_double, Rational(399, 100))),

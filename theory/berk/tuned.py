@@ -16,7 +16,7 @@ worst_risk = Sup(R_ls, eta)
 uniform_in_noise = Claim(
     "ls-uniform-in-noise",
     "Tuned LS has risk at most of order s·log(eN/s) at every noise level",
-    PAPER.at("IX", "§IX-C2, proposition on uniform control, and Remark IX.3"),
+    PAPER.at("IX", "§IX-C2, proposition on uniform control, and Remark IX.3, with our log(eN/s)"),
     All(
         BigO(worst_risk, ell, N, s),
         BigO(R_ls, ell, low_noise),
@@ -31,12 +31,13 @@ uniform_in_noise = Claim(
     ],
     errata=[
         Erratum(
-            "false statement",
-            "The hypothesis and the bound have log(N/2s). At s = N/2 the proposition then assumes only m > 0 and "
-            "bounds the risk by 0. Both should be log(eN/s), which changes only constants for s up to N/4.",
+            "unstated condition",
+            "§IX-C2, proposition on uniform control, and Remark IX.3",
+            "s must stay well below N/2. The hypothesis and the bound have log(N/2s), so at s = N/2 they would assume "
+            "only m > 0 and bound the risk by 0. We simulate s = N/2 and m = N − 1, up to N = 32, where the risk is "
+            "positive. Writing log(eN/s) removes this corner, and changes only constants for s up to N/4.",
             BigO(R_ls, s * log(N / (2 * s)), N).where(Eq(2 * s, N)).without(enough_rows),
-        ),
-        Erratum("typo", "δ > 0 should be 0 < δ < 1, and the constants are to be fixed before A, s and N, not after."),
+        )
     ],
 )
 
@@ -71,7 +72,13 @@ error_pathwise = Claim(
         Always(AtMost(error, Rational(2, 5) * gain(shrink) * eta * f)),
         Equal(gain(delta_1) ** 2, 8).where(Eq(delta_1, 1 - 1 / sqrt(2))),
     ],
-    errata=[Erratum("typo", "The subgaussian norm of the supremum is at most a multiple of σ, where σ² is printed.")],
+    errata=[
+        Erratum(
+            "slip",
+            "§IX-C2, end of the proof",
+            "The ψ₂ norm of the centred supremum is bounded by σ². A multiple of σ is meant, as in Remark IX.1.",
+        )
+    ],
 )
 
 L_scaled = Named("L_scaled", r"\hat{L}(\tau; \tau x, \eta)", "loss at radius τ for the signal τx")
@@ -85,7 +92,9 @@ scaling = Claim(
     Always(Equal(L_scaled, L_unit)),
     given=["A and z are arbitrary, and ‖x‖₁ = 1"],
     controls=[Always(Equal(L_scaled, L_inverse))],
-    errata=[Erratum("typo", "Equation (4) and the lines after it have the Euclidean sphere where ‖x‖₁ = 1 is meant.")],
+    errata=[
+        Erratum("slip", "§IX-B, (4) and the lines after it", "The Euclidean sphere stands where ‖x‖₁ = 1 is meant.")
+    ],
 )
 
 delta = Named("delta", r"\delta", "a verified bound on |‖Ah‖/‖h‖ − 1| over the descent cone")
@@ -117,15 +126,15 @@ near_monotone = Claim(
     controls=[AtMost(Mean(L_1), Mean(kappa(delta) * L_2)), AtMost(Mean(L_2), Mean(kappa(delta) ** 2 * L_1))],
     errata=[
         Erratum(
-            "proof gap",
-            "The proof compares the norms of the errors, so for risks it gives the square of (1 + δ)/(1 − δ), and at a "
-            "given distortion δ the square is needed, as the first control shows. The proposition stands as printed: "
-            "run the proof at δ/2, which multiplies its unspecified constant by 4.",
+            "slip",
+            "§IX-B, proof of near monotonicity",
+            "The deviation bound lacks a factor ‖w‖₂ on its right, and the last line lacks a square on (1 + δ)/(1 − "
+            "δ), since a risk is a squared norm. The proposition stands as printed: run the proof at δ/2.",
         ),
         Erratum(
-            "typo",
-            "δ > 0 should be 0 < δ < 1, since the factor is negative beyond 1. The deviation bound in the proof lacks "
-            "a factor ‖w‖₂ on its right.",
+            "unstated condition",
+            "§IX-B, proposition on near monotonicity",
+            "δ must be below 1, as is usual for a distortion. Beyond 1 the factor is negative.",
         ),
     ],
 )
@@ -150,10 +159,10 @@ benchmark = Claim(
     ],
     errata=[
         Erratum(
-            "proof gap",
-            "The proof applies near monotonicity, which is stated for a fixed x₀, to a worst signal that depends on A. "
-            "It needs the event on which A is a near isometry on all effectively 4s-sparse vectors at once, which "
-            "§IX-B1 provides.",
+            "unstated condition",
+            "§IX-B, proof of the corollary",
+            "Near monotonicity, which is stated for a fixed x₀, is applied to a worst signal that depends on A. So A "
+            "must be a near isometry on all the descent cones at once. §IX-B1 provides that, for m of the same order.",
         )
     ],
 )

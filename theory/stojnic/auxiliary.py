@@ -53,11 +53,7 @@ def auxiliary_duality(case: Limits) -> Claim:
             Always(Equal(xi, free)).where(stretch > Rational(49, 50)),
             Always(Equal(xi, capped)).where(stretch < Rational(51, 50)),
         ],
-        errata=[
-            Erratum(
-                "typo", f"The fraction in {'(179)' if case.signed else '(40)'} lacks a factor σ; the next line has it."
-            )
-        ],
+        errata=[Erratum("slip", "(40) and (179)", "In our copy the fraction lacks a factor σ; the next line has it.")],
     )
 
 
@@ -69,20 +65,20 @@ outside = Named("outside", r"\mathrm{excess}(-w_{u})", "by how much −w_u break
 
 @twins
 def auxiliary_minimiser(case: Limits) -> Claim:
-    formulas, stationary = ("(177) and (185)", "(174)") if case.signed else ("(35) and (46)", "(32)")
     return Claim(
         "auxiliary-minimiser",
         "The multipliers give the minimiser of the auxiliary problem",
-        source(case, "Lemma 2, (46)", "Lemma 11, (185)"),
+        source(case, "Lemma 2, (46), with our minus sign", "Lemma 11, (185), with our minus sign"),
         All(Always(Equal(F_minus, xi)), Always(AtMost(outside, Rational(1, 10**9)))),
         given=["C = c‖ŵ‖; the objective is strictly convex, so one feasible point attains ξ; 10⁻⁹ allows for rounding"],
         controls=[Always(Equal(F_short, xi))],
         errata=[
             Erratum(
-                "false statement",
-                f"In our copy {formulas} lack the minus sign of {stationary}, from which they follow. Only the norm of "
-                "the minimiser is used later, so no other result is affected.",
-                printed=Always(Equal(F_plus, xi)),
+                "slip",
+                "(35), (46), (177) and (185)",
+                "In our copy the minimiser lacks the minus sign of (32) and (174), from which it follows. Only its "
+                "norm is used later.",
+                Always(Equal(F_plus, xi)),
             )
         ],
     )
@@ -104,7 +100,13 @@ gaussian_concentration = Claim(
     gaussian_tails(f, L),
     given=[t > 0, RESTORED],
     controls=[gaussian_tails(f, L / sqrt(2))],
-    errata=[Erratum("typo", "The distance ε·Ef presumes that Ef ≥ 0; in general it should read ε·|Ef|.")],
+    errata=[
+        Erratum(
+            "unstated condition",
+            "Lemma 3",
+            "The distance ε·Ef presumes that Ef ≥ 0; in general it is ε·|Ef|.",
+        )
+    ],
 )
 
 slope = Named("slope", r"\mathrm{slope}", "difference quotient of the value in (g, h), along its gradient")
@@ -130,7 +132,7 @@ def auxiliary_lipschitz(case: Limits) -> Claim:
         statement,
         given=[t > 0, RESTORED],
         controls=controls,
-        errata=[Erratum("typo", "The lemma cites (22) for the signed problem, which is (168).")] * case.signed,
+        errata=[Erratum("slip", "Lemma 12", "It cites (22) for the signed problem, which is (168).")] * case.signed,
     )
 
 
@@ -143,11 +145,4 @@ def auxiliary_norm_concentration(case: Limits) -> Claim:
         All(*(concentrates(norm, Mean(norm)) for norm in (u_hat, u_cap, w_hat))),
         given=[ANY_EPSILON],
         controls=[concentrates(w_hat, Mean(w_hat), 1 / n), concentrates(u_hat, Rational(6, 5) * Mean(u_hat))],
-        errata=[
-            Erratum(
-                "proof gap",
-                "This is inferred from the concentration of the optimal value, which does not by itself make the "
-                "optimiser concentrate.",
-            )
-        ],
     )

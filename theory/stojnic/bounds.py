@@ -13,7 +13,7 @@ from theory.stojnic.twins import source, twins
 from theory.symbols import Named
 
 SLACK = Rational(1, 25)
-NOISE_LENGTH = Erratum("typo", "Here and in the later results v is said to have n entries; it has m.")
+NOISE_LENGTH = Erratum("slip", "Lemma 5 and the later results", "The noise v is said to have n entries; it has m.")
 
 
 def not_below(centre: Expr) -> Statement:
@@ -39,6 +39,7 @@ def residual_lower_bound(case: Limits) -> Claim:
 
 dual_process = Named("dual_process", "X", "min over ν of max over ‖a‖ = C of −νᵀ(Aa + σv), for unit vectors ν")
 dual_simple = Named("dual_simple", "Y", "min over ν of max over ‖a‖ = C of hᵀa + σh₀ + √(C² + σ²)·gᵀν")
+dual_printed = Named("dual_printed", "Y_{1}", "the same as Y, but with the maximum over ‖a‖ = 1")
 
 
 def dominates(weight: Expr) -> Statement:
@@ -48,22 +49,27 @@ def dominates(weight: Expr) -> Statement:
 dual_gordon_comparison = Claim(
     "dual-gordon-comparison",
     "The comparison also holds for the dual problem",
-    PAPER.at("2", "Lemma 6, corrected"),
+    PAPER.at("2", "Lemma 6, with our factor √(C² + σ²) on the left and ‖a‖ = C on the right"),
     dominates(sqrt(C**2 + sigma**2)),
     given=["A, v, g, h, g₀ and h₀ are independent and standard normal; the offsets single out finitely many ν"],
     controls=[dominates(sqrt(C**2 + sigma**2) / 2)],
     errata=[
         Erratum(
-            "false statement",
-            "In our copy the term ‖ν‖g on the left lacks the factor √(C² + σ²) that equates the variances of the two "
-            "sides. We read the lemma, like Lemma 1, as a statement about all offsets ψ, and then it needs that "
-            "factor. The offsets (86) to which it is applied absorb the factor, so Lemma 8 is not affected.",
-            printed=dominates(Rational(1)),
+            "slip",
+            "Lemma 6, (85)",
+            "The term ‖ν‖g on the left lacks the factor √(C² + σ²), and the maximum on the right is over ‖a‖ = 1 "
+            "where the next lines have ‖a‖ = C. The lemma does not say which offsets ψ it allows. Only if it is read "
+            "for all ψ, like Lemma 1, do we find it false: with constant offsets on the coordinate vectors ν, the "
+            "left side is 0.022 and the right 0.041 at C = σ = 1, m = 2, n = 4 and level 4. At C = 3 the printed form "
+            "holds at all six points that we try. We have no counterexample for the offsets (86) that the paper "
+            "uses, and Lemma 8 is not affected.",
+            AtLeast(Prob(dual_process + g_0 >= level), Prob(dual_printed >= level)),
         ),
         Erratum(
-            "typo",
-            "ν has m entries, not n; the maximum on the right is over ‖a‖ = C, as in the lines that follow; and the "
-            "column v, here and in (14), is the noise divided by σ. Both forms above are read in that way.",
+            "slip",
+            "Lemma 6 and (14)",
+            "ν has m entries, not n, and the column v stands for the noise divided by σ. We read the lemma in that "
+            "way throughout.",
         ),
     ],
 )
@@ -76,13 +82,19 @@ upper_auxiliary_lipschitz = Claim(
     _statement,
     given=[t > 0, RESTORED],
     controls=_controls,
-    errata=[Erratum("typo", "In our copy (91) has the bound C_w of Lemma 4; the length in ξ_up is meant, as in (98).")],
+    errata=[
+        Erratum(
+            "slip",
+            "Lemma 7, (91)",
+            "Our copy has the bound C_w of Lemma 4; the length in ξ_up is meant, as in (98).",
+        )
+    ],
 )
 
 
 @twins
 def residual_upper_bound(case: Limits) -> Claim:
-    citation = Erratum("typo", "After (142) and in the proof of Theorem 1, this lemma is cited as Lemma 14.")
+    citation = Erratum("slip", "After (142), and the proof of Theorem 1", "Lemma 8 is cited as Lemma 14.")
     return Claim(
         "residual-upper-bound",
         "The upper auxiliary value bounds the residual from above",
@@ -113,11 +125,11 @@ def deviation_gap(case: Limits) -> Claim:
 
     gap = Named("gap", r"\gamma", "relative rise of the auxiliary value", rise(stretch, w_hat))
     real_gap = Named("real_gap", r"\gamma_{w}", "the same for the real error", rise(shortened, w))
-    citation = Erratum("typo", "After (142), this lemma is twice cited as Lemma 5.")
+    citation = Erratum("slip", "After (142)", "Lemma 9 is twice cited as Lemma 5.")
     return Claim(
         "deviation-gap",
         "An error of the wrong length raises the objective",
-        source(case, "Lemma 9 and (122), corrected", "Lemma 15, corrected"),
+        source(case, "Lemma 9 and (122), with our constant", "Lemma 15, with our constant"),
         All(
             Always(AtLeast(xi_up, (1 + gap) * xi_ov)),
             Equal(Mean(zeta_off / zeta - 1), Mean(real_gap)).where(M >= 100),
@@ -129,12 +141,14 @@ def deviation_gap(case: Limits) -> Claim:
         ],
         errata=[
             Erratum(
-                "false statement",
-                "With ε = |c − 1|, the paper's rise is ε²/(2(1 + ε)); our copy lacks some of these digits, and we "
-                "restored them from the algebra of (121). That step expands a square root to first order, but the next "
-                "term is also of order ε². For a large signal and small ε the rise is smaller by the factor α_w/α. It "
-                "stays positive, which is all that the theorems need.",
-                printed=AtLeast(Mean(xi_up / xi_ov - 1), printed(stretch)).where(stretch > 1),
+                "error",
+                "(121)–(122), and the constant in Lemmas 9 and 15",
+                "An error of length (1 + ε)‖ŵ‖ is said to raise the objective by a share of at least ε²/(2(1 + ε)); "
+                "our copy lacks some of these digits, which we restored from the algebra of (121). That step expands "
+                "a square root to first order, but the next term is also of order ε². For a large signal and small ε "
+                "the rise is smaller by the factor α_w/α. We solve the auxiliary problems at n = 2000, for ε = 0.1 "
+                "and 0.5, and average the rise. It stays positive, which is all that the theorems need.",
+                AtLeast(Mean(xi_up / xi_ov - 1), printed(stretch)).where(stretch > 1),
             ),
             *([] if case.signed else [citation]),
         ],

@@ -1,5 +1,7 @@
 """The phase transition, and the error and residual of the constrained Lasso: Theorems 1–4 and their corollaries."""
 
+from dataclasses import replace
+
 from sympy import Eq, Expr, Rational, exp, oo, pi, sqrt
 
 from theory.claims import Claim, Erratum
@@ -41,7 +43,6 @@ def threshold_equation(case: Limits) -> Claim:
     other = Named(
         "alpha_other", r"\alpha_{w}'", "root of the other case's equation", fundamental(Limits(not case.signed))
     )
-    in_law = Erratum("typo", "(207) equals (205) only in law: off the support, h has changed its sign.")
     return Claim(
         "threshold-equation",
         "The phase transition solves an equation in the inverse error function",
@@ -49,7 +50,6 @@ def threshold_equation(case: Limits) -> Claim:
         All(Equal(Mean(H**2) / n, root), Always(Equal(D_min, root))),
         given=["n is large", RESTORED],
         controls=[Equal(Mean(H**2) / n, other), Always(Equal(D_min, Rational(1001, 1000) * root))],
-        errata=[in_law] if case.signed else [],
     )
 
 
@@ -69,21 +69,22 @@ def phase_transition(case: Limits) -> Claim:
         ],
         errata=[
             Erratum(
-                "typo",
-                f"The sentence before {'(211)' if case.signed else '(109)'} includes the curve α = α_w itself, where "
-                "the inequality holds only about half the time. The theorems rightly ask for α > α_w.",
+                "unstated condition",
+                "The sentences before (109) and (211)",
+                "They include the curve α = α_w itself, where the two sides of the inequality have the same centre. "
+                "The theorems rightly ask for α > α_w.",
             )
         ],
     )
 
 
-ASSUMED_BOUND = Erratum(
-    "proof gap",
-    "The proof assumes that ‖w‖ is bounded by some constant with overwhelming probability. The paper says so openly, "
-    "at (11) and (160), and leaves that assumption unproved.",
+AT_LEAST = Erratum(
+    "slip",
+    "Theorems 1 and 3",
+    "The probabilities are printed as equal to 1 − exp(−εn), where a lower bound is meant.",
 )
-AT_LEAST = Erratum("typo", "The probability is printed as equal to 1 − exp(−εn), where a lower bound is meant.")
-EQUAL_MAGNITUDES = "where M is given, the non-zero entries are equal, and the limit is that of state evolution"
+ASSUMED_BOUND = "the paper's proof assumes, at (11) and (160), that ‖w‖ is bounded; the check does not"
+EQUAL_MAGNITUDES = "where M is given, the non-zero entries are equal; that limit, from state evolution, is our addition"
 
 
 @twins
@@ -97,13 +98,13 @@ def residual_prediction(case: Limits) -> Claim:
             Equal(Mean(zeta), Mean(xi_ov)).where(n >= 400),
             Equal(Mean(zeta) / sqrt(n), case.residual).where(n >= 400),
         ),
-        given=[GAUSSIAN, alpha > case.alpha_w, ANY_EPSILON, EQUAL_MAGNITUDES],
+        given=[GAUSSIAN, alpha > case.alpha_w, ANY_EPSILON, ASSUMED_BOUND, EQUAL_MAGNITUDES],
         controls=[
             concentrates(zeta, Rational(5, 4) * Mean(xi_ov)),
             Equal(Mean(zeta), Rational(9, 10) * Mean(xi_ov)),
             Equal(Mean(zeta), case.worst_residual),
         ],
-        errata=[ASSUMED_BOUND, AT_LEAST],
+        errata=[AT_LEAST],
     )
 
 
@@ -118,13 +119,13 @@ def error_prediction(case: Limits) -> Claim:
             Equal(Mean(w), Mean(w_hat)).where(n >= 400),
             Equal(Mean(w), case.error).where(n >= 400),
         ),
-        given=[GAUSSIAN, alpha > case.alpha_w, ANY_EPSILON, EQUAL_MAGNITUDES],
+        given=[GAUSSIAN, alpha > case.alpha_w, ANY_EPSILON, ASSUMED_BOUND, EQUAL_MAGNITUDES],
         controls=[
             concentrates(w, Rational(4, 3) * Mean(w_hat)),
             Equal(Mean(w), Rational(9, 10) * Mean(w_hat)),
             Equal(Mean(w), case.worst_error),
         ],
-        errata=[ASSUMED_BOUND, AT_LEAST],
+        errata=[AT_LEAST],
     )
 
 
@@ -155,19 +156,19 @@ def large_signal_is_worst(case: Limits) -> Claim:
             AtMost(Mean(w), w_centre).where(M < 100),
             Equal(Mean(w), w_centre).where(M >= 100),
         ),
-        given=[GAUSSIAN, alpha > case.alpha_w, "x̃ is fixed before A and v are drawn"],
+        given=[
+            GAUSSIAN,
+            alpha > case.alpha_w,
+            "x̃ is fixed before A and v are drawn, and we read “∃ w” as “for a large enough signal”",
+        ],
         controls=[Always(AtMost(w_hat, Rational(999, 1000) * w_gen)), Equal(Mean(w), w_centre).where(M >= 3)],
         errata=[
             Erratum(
-                "proof gap",
-                "E‖w_gen‖ does not exist at finite n, because H exceeds ‖g‖ with positive probability. We use the "
-                "point at which ‖w_gen‖ concentrates, as (157) does.",
-            ),
-            Erratum(
-                "proof gap",
-                "The aim stated in (9) has the maximum over x̃ inside the probability, while the argument treats one x̃ "
-                "at a time. We test the latter, and read “∃ w” as “for a large enough signal”.",
-            ),
+                "unstated condition",
+                "Theorems 2 and 4",
+                "‖w_gen‖ has no value on the exponentially rare event that H exceeds ‖g‖, so E‖w_gen‖ stands for the "
+                "point at which it concentrates, as in (157).",
+            )
         ],
     )
 
@@ -187,7 +188,7 @@ def worst_case_error(case: Limits) -> Claim:
         ],
         errata=[]
         if case.signed
-        else [Erratum("typo", "After (157), our copy has α_w·m for the mean of H², which is α_w·n.")],
+        else [Erratum("slip", "After (157)", "Our copy has α_w·m for the mean of H², which is α_w·n.")],
     )
 
 
@@ -196,7 +197,7 @@ def worst_case_residual(case: Limits) -> Claim:
     return Claim(
         "worst-case-residual",
         "For a large signal the fit uses up as many measurements as the statistical dimension",
-        source(case, "(145) with (147) and (157)", "(219) with (221)"),
+        replace(source(case, "(145) with (147) and (157)", "(219) with (221)"), ours=True),
         Equal(Mean(zeta**2), case.worst_residual**2),
         given=[LARGE_SIGNAL, alpha > case.alpha_w],
         controls=[

@@ -12,7 +12,6 @@ from theory.stojnic.tables import TABLES
 from theory.stojnic.twins import twins
 from theory.symbols import Named
 
-SKETCH = Erratum("proof gap", "The paper gives this argument in outline only, and says so.")
 w_heavy = Named("w_heavy", r"\|w_{1.5\nu}\|", "error of the square-root Lasso with 1.5 times that penalty")
 w_blind = Named("w_blind", r"\|w_{\nu^{*}}\|", "error of the square-root Lasso with the penalty of a large signal")
 
@@ -26,7 +25,6 @@ def sqrt_lasso_equivalence(case: Limits) -> Claim:
         All(Equal(Mean(w_conn), Mean(w)), Equal(Mean(zeta_conn), Mean(zeta))),
         given=[GAUSSIAN, alpha > case.alpha_w, "the penalty depends on the size of x̃"],
         controls=[Equal(Mean(w_heavy), Mean(w)), Equal(Mean(w_blind), Mean(w))],
-        errata=[SKETCH],
     )
 
 
@@ -36,7 +34,7 @@ def optimal_penalty(case: Limits) -> Claim:
     return Claim(
         "optimal-penalty",
         "For a large signal the penalty Eν̂ is the threshold of the phase transition",
-        PAPER.at("4", f"§4 and the column Eν̂ of Tables {'3 and 4' if case.signed else '1 and 2'}"),
+        PAPER.beside("4", f"§4 and the column Eν̂ of Tables {'3 and 4' if case.signed else '1 and 2'}"),
         All(Equal(Mean(nu_hat), sqrt(2) * e).where(M >= 100), Equal(Mean(nu_hat), case.threshold)),
         given=["n is large; the closed forms are ours, as the paper gives only numbers", alpha > case.alpha_w],
         controls=[Equal(Mean(nu_hat), e).where(M >= 100), Equal(Mean(nu_hat), sqrt(2) * e)],
@@ -56,7 +54,6 @@ socp_equivalence = Claim(
     Equal(Mean(w_socp), Mean(w)),
     given=[GAUSSIAN, alpha > UNSIGNED.alpha_w, "the radius depends on the size of x̃"],
     controls=[Equal(Mean(w_loose), Mean(w)), Equal(Mean(w_tight), Mean(w))],
-    errata=[Erratum("proof gap", "The paper gives this argument in outline only.")],
 )
 
 xi_gob = Named("xi_gob", r"\xi_{\mathrm{gob}}", "ξ_ov for an infinite signal", sigma * sqrt(G**2 - H**2))
@@ -64,7 +61,7 @@ xi_gob = Named("xi_gob", r"\xi_{\mathrm{gob}}", "ξ_ov for an infinite signal", 
 socp_radius_order = Claim(
     "socp-radius-order",
     "The SOCP's radius is least for a large signal, and below the norm of the noise",
-    PAPER.at("5", "(232), corrected, and (148)"),
+    PAPER.at("5", "(148), and (232) with our reversal of its first inequality"),
     All(Always(AtMost(xi_gob, xi_ov)), Always(AtMost(xi_ov, sigma * G)), AtMost(Mean(xi_ov), sigma * sqrt(m))),
     given=["H < ‖g‖"],
     controls=[
@@ -73,10 +70,12 @@ socp_radius_order = Claim(
     ],
     errata=[
         Erratum(
-            "false statement",
-            "In our copy (232) has Eξ_ov ≤ Eξ_gob. The order is the reverse, as the paper's own (148) shows, because "
-            "ξ_gob is a maximum over fewer multipliers. The choice of radius, and its bound σ√m, are not affected.",
-            printed=AtMost(Mean(xi_ov), Mean(xi_gob)),
+            "error",
+            "(232)",
+            "Our copy has Eξ_ov ≤ Eξ_gob. The order is the reverse, as the paper's own (148) shows, because ξ_gob is "
+            "a maximum over fewer multipliers. We solve both problems on the same g and h, at n = 300. The choice of "
+            "radius, and its bound σ√m, are not affected.",
+            AtMost(Mean(xi_ov), Mean(xi_gob)),
         )
     ],
 )
