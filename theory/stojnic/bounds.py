@@ -58,11 +58,11 @@ dual_gordon_comparison = Claim(
             "slip",
             "Lemma 6, (85)",
             "The term ‖ν‖g on the left lacks the factor √(C² + σ²), and the maximum on the right is over ‖a‖ = 1 "
-            "where the next lines have ‖a‖ = C. The lemma does not say which offsets ψ it allows. Only if it is read "
-            "for all ψ, like Lemma 1, do we find it false: with constant offsets on the coordinate vectors ν, the "
-            "left side is 0.022 and the right 0.041 at C = σ = 1, m = 2, n = 4 and level 4. At C = 3 the printed form "
-            "holds at all six points that we try. We have no counterexample for the offsets (86) that the paper "
-            "uses, and Lemma 8 is not affected.",
+            "where the next lines have ‖a‖ = C. The lemma does not say which offsets ψ it allows, and we find it "
+            "false only if it is read for all ψ, like Lemma 1. Take offsets that equal 4 on the coordinate vectors ν "
+            "and rule out every other ν. At C = σ = 1, m = 2 and n = 4, the left side is then 0.022 and the right "
+            "0.041, by quadrature and by simulation. At C = 3 the printed form holds at all six points that we try. "
+            "We have no counterexample for the offsets (86) that the paper uses, and Lemma 8 is not affected.",
             AtLeast(Prob(dual_process + g_0 >= level), Prob(dual_printed >= level)),
         ),
         Erratum(
@@ -82,13 +82,7 @@ upper_auxiliary_lipschitz = Claim(
     _statement,
     given=[t > 0, RESTORED],
     controls=_controls,
-    errata=[
-        Erratum(
-            "slip",
-            "Lemma 7, (91)",
-            "Our copy has the bound C_w of Lemma 4; the length in ξ_up is meant, as in (98).",
-        )
-    ],
+    errata=[Erratum("slip", "Lemma 7, (91)", "Our copy has C_w, of Lemma 4; the length in ξ_up is meant, as in (98).")],
 )
 
 
