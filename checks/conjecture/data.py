@@ -31,6 +31,7 @@ def refuse_pooling(columns: Columns, by: Sequence[str], relations: Sequence[Rela
     outcomes = {
         name for relation in relations if len(names := inputs(relation.lhs) & set(columns)) == 1 for name in names
     }
+    _refuse_missing(columns, bounds.union(by, *(inputs(relation.lhs) for relation in relations)))
     codes = _codes(columns, by)
     points = codes.max() + 1
     for name, values in columns.items():
@@ -41,6 +42,15 @@ def refuse_pooling(columns: Columns, by: Sequence[str], relations: Sequence[Rela
             cause = "repeats, so there is another coordinate" if name == "draw" else "looks like a coordinate"
             raise InputError(
                 f"column {name} {cause}; list them all in `by`, or write by = {json.dumps(by)} to pool rows"
+            )
+
+
+def _refuse_missing(columns: Columns, needed: Collection[str]) -> None:
+    for name, values in columns.items():
+        if name in needed and values.dtype.kind == "f" and (missing := np.isnan(values)).any():
+            raise InputError(
+                f"column {name} has no number in data row {missing.argmax() + 1}; no draw is ever dropped, "
+                "so give it a value (inf is one), or delete the row if it is not a draw"
             )
 
 
@@ -59,15 +69,10 @@ def table(columns: Columns, by: Sequence[str], settings: Collection[str], used: 
     """A point for each combination of the `by` columns, and a draw for each row. A point has one of each setting."""
     codes, named = _codes(columns, by), set(used)
     used = {end for name in used for end in (name, f"{name}_low", f"{name}_high")}
-    for name, values in columns.items():
+    for name in columns:
         if name in CONSTANTS:
             raise InputError(f"{name} is a constant in formulas, so a column cannot have that name")
-        if (name in by or name in used) and values.dtype.kind == "f":
-            missing = np.isnan(values) if name.endswith(("_low", "_high")) else ~np.isfinite(values)
-            if missing.any():
-                raise InputError(
-                    f"column {name} has no number in data row {missing.argmax() + 1}; no draw is ever dropped"
-                )
+    _refuse_missing(columns, {*by, *used})
     if codes.max() >= MOST_POINTS:
         raise InputError(f"the rows fall on {codes.max() + 1} points; the limit is {MOST_POINTS}")
     order = np.argsort(codes, kind="stable")
@@ -76,7 +81,9 @@ def table(columns: Columns, by: Sequence[str], settings: Collection[str], used: 
     fixed = [name for name in columns if name in by or name in settings or name in (*MODEL_KEYS, "dim")]
     for name in fixed:
         if columns[name].dtype.kind == "f" and not np.isfinite(columns[name]).all():
-            raise InputError(f"column {name} has no number in data row {np.isfinite(columns[name]).argmin() + 1}")
+            raise InputError(
+                f"column {name} has no finite number in data row {np.isfinite(columns[name]).argmin() + 1}"
+            )
         if (changed := columns[name] != columns[name][first][codes]).any():
             point = describe({axis: columns[axis][changed.argmax()] for axis in by}) or "the one point"
             raise InputError(f"column {name} takes several values at {point}; add it to `by`")
@@ -86,11 +93,11 @@ def table(columns: Columns, by: Sequence[str], settings: Collection[str], used: 
     measured = {name: Bracket.exactly(values) for name, values in draws.items() if name != "draw" or name in used}
     for name in (name.removesuffix("_low") for name in draws if name.endswith("_low")):
         if f"{name}_high" in draws and name in named and name not in columns:
+            low, high = draws[f"{name}_low"], draws[f"{name}_high"]
+            finite = np.isfinite(low) & np.isfinite(high)
             # Single rows may cross, as they do for a `best` measure, whose ends are taken at different parameters.
-            if (
-                np.bincount(codes, draws[f"{name}_low"] - draws[f"{name}_high"])
-                > 1e-9 * np.bincount(codes, abs(draws[f"{name}_low"]))
-            ).any():
+            excess = np.bincount(codes[finite], low[finite] - high[finite] - 1e-9 * abs(low[finite]))
+            if (excess > 0).any() or (low > high)[~finite].any():
                 raise InputError(f"{name}_low exceeds {name}_high")
             measured[name] = Bracket(measured.pop(f"{name}_low").low, measured.pop(f"{name}_high").low)
     cells = [
@@ -100,5 +107,7 @@ def table(columns: Columns, by: Sequence[str], settings: Collection[str], used: 
 
 
 def _whole(values: NDArray[Any]) -> NDArray[Any]:
-    exact = values.dtype.kind == "f" and (values == np.round(values)).all() and abs(values).max() < 2**53
+    if values.dtype.kind != "f":
+        return values.astype(str)
+    exact = (values == np.round(values)).all() and abs(values).max() < 2**53
     return values.astype(np.int64) if exact else values

@@ -1,4 +1,4 @@
-"""Matrices and tables from the variables in NumPy and MATLAB files."""
+"""Matrices and tables from the variables in NumPy, MATLAB and Matrix Market files."""
 
 import warnings
 import zipfile
@@ -8,19 +8,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gaugecheck.arrays import matlab
+from gaugecheck.arrays import matlab, matrix_market
 from gaugecheck.errors import InputError, blaming, unknown
 
-Variables = dict[str, NDArray[Any]]
+Variables = dict[str, Any]  # arrays, dense or sparse
+
+_KINDS = {".npy": "NumPy file", ".npz": "NumPy file", ".mat": "MATLAB file (save it with -v7 or -v7.3)"}
+_SPARSE_INDICES = {"indptr", "row", "coords", "offsets"}  # scipy.sparse.save_npz writes one of these
 
 
-def matrix(path: Path, variable: str | None, as_vector: bool = False) -> NDArray[np.float64]:
+def single(path: Path, variable: str | None) -> Any:
+    """The one array that is meant, still sparse if it was saved so."""
     variables = _variables(path, variable)
     if len(variables) > 1:
         names = list(variables)
         listed = ", ".join(names[:12]) + ", …" * (len(names) > 12)
         raise InputError(f"holds several variables ({listed}); choose one, as in {path.name}:{names[0]}")
-    (array,) = variables.values()
+    return next(iter(variables.values()))
+
+
+def matrix(path: Path, variable: str | None, as_vector: bool = False) -> NDArray[np.float64]:
+    array = _dense(single(path, variable))
     array = _real(array.squeeze() if as_vector else array)
     if array.ndim > 2:
         raise InputError(f"has {array.ndim} dimensions ({_shape(array)}), but a matrix has two")
@@ -35,7 +43,8 @@ def matrix(path: Path, variable: str | None, as_vector: bool = False) -> NDArray
 
 def table(path: Path, variable: str | None) -> Variables:
     columns = {}
-    for name, array in _variables(path, variable).items():
+    for name, saved in _variables(path, variable).items():
+        array = _dense(saved)
         if not name or array.squeeze().ndim > 1:
             what = f"{name!r} is {_shape(array)}" if name else "its array has no column names"
             raise InputError(f"{what}, but a table needs one named vector for each column")
@@ -59,16 +68,19 @@ def table(path: Path, variable: str | None) -> Variables:
 
 def _variables(path: Path, wanted: str | None) -> Variables:
     """The variable `wanted`, or its fields if it is a struct, or else all. An array without a name is called ''."""
-    is_matlab = path.suffix.lower() == ".mat"
+    suffix = path.suffix.lower()
+    kind = _KINDS.get(suffix, "Matrix Market file")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # what the readers warn of, they also leave unread, and we refuse
-            found = matlab.load(path) if is_matlab else _numpy(path, wanted)
+            if suffix in (".npy", ".npz"):
+                found = _numpy(path, wanted)
+            else:
+                found = matlab.load(path) if suffix == ".mat" else matrix_market.load(path)
     except (InputError, MemoryError, PermissionError):
         raise
     except Exception as error:  # a damaged file can make these readers raise anything
         cause = " ".join(str(error).split())[:120]
-        kind = "MATLAB file (save it with -v7 or -v7.3)" if is_matlab else "NumPy file"
         raise InputError(f"is damaged, or is not a {kind}: {cause}") from error
     if not found:
         raise InputError("holds no variables")
@@ -88,10 +100,10 @@ def _numpy(path: Path, wanted: str | None) -> Variables:
             return _fields("", _without_pickle(file))
         with zipfile.ZipFile(file) as archive:
             members = {member.removesuffix(".npy"): member for member in archive.namelist()}
-            if {"format", "shape", "data"} <= members.keys():
+            if {"format", "shape", "data"} <= members.keys() and members.keys() & _SPARSE_INDICES:
                 from scipy import sparse
 
-                return {"": sparse.load_npz(path).toarray()}
+                return {"": sparse.load_npz(path)}
             found: Variables = {}
             for name in [wanted] if wanted in members else members:
                 with archive.open(members[name]) as member:
@@ -113,6 +125,10 @@ def _fields(name: str, array: NDArray[Any]) -> Variables:
     if not array.dtype.names:
         return {name: array}
     return {(f"{name}." if name else "") + field.strip(): array[field] for field in array.dtype.names}
+
+
+def _dense(array: Any) -> NDArray[Any]:
+    return array.toarray() if hasattr(array, "toarray") else array
 
 
 def _real(array: NDArray[Any]) -> NDArray[np.float64]:

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from gaugecheck.errors import InputError
 
-Named = Iterator[tuple[str, NDArray[Any]]]
+Named = Iterator[tuple[str, Any]]  # arrays, dense or sparse
 
 _NUMERIC = {"double", "single", "logical", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
 _OBJECT = np.array(None)  # stands for what holds no plain array, and is refused only if it is asked for
 
 
-def load(path: Path) -> dict[str, NDArray[Any]]:
+def load(path: Path) -> dict[str, Any]:
     from scipy.io import matlab
 
     with path.open("rb") as file:
@@ -36,7 +36,7 @@ def load(path: Path) -> dict[str, NDArray[Any]]:
 
 def _classic(name: str, value: Any) -> Named:
     if hasattr(value, "toarray"):
-        yield name, value.toarray()
+        yield name, value
     elif type(value) is not np.ndarray:
         yield name, _OBJECT
     elif value.dtype.names and value.size == 1:
@@ -74,7 +74,7 @@ def _entries(dataset: Any) -> NDArray[Any]:
     return array["real"] + 1j * array["imag"] if array.dtype.names else array
 
 
-def _sparse(group: Any) -> NDArray[Any]:
+def _sparse(group: Any) -> Any:
     from scipy import sparse
 
     starts = group["jc"][()].astype(np.int64)
@@ -83,7 +83,7 @@ def _sparse(group: Any) -> NDArray[Any]:
         return np.zeros(shape)
     stored = sparse.csc_array((_entries(group["data"]), group["ir"][()].astype(np.int64), starts), shape=shape)
     stored.check_format()
-    return stored.toarray()
+    return stored
 
 
 def _cell_of_words(cells: list[Any], shape: tuple[int, ...]) -> NDArray[Any]:

@@ -1,113 +1,104 @@
 """A delimited text file as a header and a rectangle of cells.
 
 CleverCSV finds the delimiter. Its guess at a header is not used, because it takes some first rows of numbers for one.
-The rule here is fixed instead: a row that holds a value is data, and every row of data has the same width.
+The header is instead the line of words above the first row of numbers, and everything below it is data.
 """
 
 import csv
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gaugecheck.arrays.cells import number
+from gaugecheck.arrays.cells import INTEGER, number
 from gaugecheck.errors import InputError
 
-PAIR = re.compile(r"\s*[-+]?\d+,\d[-+\d.eE]*\s*")  # two cells, or one number with a comma in it
-
-_BLANK = " \t,;|\u00a0"
-_LONE_NUMBER = re.compile(r"(?<![\w^\[(])\d")
+BLANK = " \t,;|\u00a0"
+_SPARE_LINES = 3  # editors and programs leave up to this many empty lines at the end of a file
 _COMMENT = re.compile(r"\s*#(?!N/A|DIV/0|[A-Z]+[!?]|\d)")  # not a spreadsheet's error value, nor a label like #1
-_NUMERAL = re.compile(r"""[\s"'(\[$€£]*[-+−–]?[.,]?\d|\s*#""")
+_NUMERAL = re.compile(r"""[\s"'(\[$€£<>~]*[-+−–]?[.,]?\d|#|\W+$""")  # meant as a number, or as a mark like ? for none
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """`lines` are the rows of data, and `numbers` say where each stands in the file."""
+    """`rows` holds the text of each row of data, under its line number."""
 
     names: list[str] | None
     width: int
     delimiter: str
-    lines: list[str]
-    numbers: Sequence[int]
-
-    def first_row(self) -> list[str]:
-        return _trimmed(_split(self.lines[0], self.delimiter))
+    rows: dict[int, str]
 
     def plain(self) -> NDArray[np.float64] | None:
         """The rectangle, if it is nothing but ordinary numbers. This spares large files a string for each cell."""
         if self.delimiter != ";":  # there even 1.234 needs a second look
             with suppress(ValueError):
                 delimiter = None if self.delimiter == " " else self.delimiter
-                array = np.loadtxt(self.lines, delimiter=delimiter, comments=None, ndmin=2)
-                return array if array.shape == (len(self.lines), self.width) else None
+                array = np.loadtxt(self.rows.values(), delimiter=delimiter, comments=None, ndmin=2)
+                return array if array.shape == (len(self.rows), self.width) else None
         return None
 
     @cached_property
     def cells(self) -> list[str]:
         """Every cell, row by row."""
         cells: list[str] = []
-        width, reader = self.width, _reader(self.lines, self.delimiter)
+        reader = csv.reader(self.rows.values(), delimiter=self.delimiter, skipinitialspace=True, strict=True)
         try:
-            for row in reader:
-                if len(row) != width:
-                    if len(row) < width or len(_trimmed(row)) > width:
-                        raise InputError(self._ragged(reader.line_num - 1, len(_trimmed(row))))
-                    del row[width:]
-                cells += row
+            for line, row in zip(self.rows, reader, strict=False):
+                if len(row) != self.width:
+                    row = row if any(row) else [""] * self.width
+                    if len(row) < self.width or len(_trimmed(row)) > self.width:
+                        other = "the header" if self.names else f"line {min(self.rows)}"
+                        hint = "; if commas stand inside numbers, save with a decimal point" * (self.delimiter == ",")
+                        raise InputError(f"line {line} has {len(row)} cells, but {other} has {self.width}{hint}")
+                cells += row[: self.width]
         except csv.Error as error:
-            line = self.numbers[len(cells) // width]
+            line = list(self.rows)[len(cells) // self.width]
             raise InputError(f"line {line} has a stray or unclosed quotation mark ({error})") from error
         return cells
 
     def place(self, index: int) -> str:
         row, column = divmod(index, self.width)
         name = repr(self.names[column]) if self.names and self.names[column] else column + 1
-        return f"line {self.numbers[row]}, column {name}"
-
-    def _ragged(self, index: int, count: int) -> str:
-        other = "the header" if self.names else f"line {self.numbers[0]}"
-        hint = "; if commas stand inside numbers, save them with a decimal point" * (self.delimiter == ",")
-        return f"line {self.numbers[index]} has {_count(count, 'cell')}, but {other} has {self.width}{hint}"
+        return f"line {list(self.rows)[row]}, column {name}"
 
 
-def read(path: Path) -> Sheet:
-    lines = _lines(path)
-    kept = [i for i, line in enumerate(lines) if line.strip(_BLANK) and not ("#" in line and _COMMENT.match(line))]
-    if not kept:
-        raise InputError("holds no data")
-    delimiter = _delimiter([lines[i] for i in kept[len(kept) // 2 :][:40]])
+def read(text: str) -> Sheet:
+    lines = _lines(text)
+    comments = {i: lines.pop(i) for i in [i for i, line in lines.items() if "#" in line and _COMMENT.match(line)]}
+    filled = [i for i, line in lines.items() if line.strip(BLANK)]
+    delimiter = _delimiter([lines[i] for i in filled[len(filled) // 2 :][:40]])
     if delimiter == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    last = _trimmed(_split(lines[kept[-1]], delimiter))
-    rows = (_split(lines[i], delimiter) for i in kept)
-    start = next((k for k, row in enumerate(rows) if _is_data(row, len(last), is_first=k == 0)), None)
-    if start is None:
+        lines = {i: line.replace("\t", " ").strip() or line for i, line in lines.items()}
+    last = _split(lines[filled[-1]], delimiter) if filled else []
+    if not (start := next((i for i in filled if _is_data(_trimmed(_split(lines[i], delimiter)), last)), None)):
         raise InputError("holds no data: no row has a number in it")
-    names = _header(lines, kept[:start], kept[start], delimiter)
-    width = len(names or _trimmed(_split(lines[kept[start]], delimiter))) or 1
-    return Sheet(names, width, delimiter, [lines[i] for i in kept[start:]], np.add(kept[start:], 1).tolist())
+    above = {i: lines[i] for i in filled[: filled.index(start)]}
+    header, names = _header(above, comments, start, lines[start], delimiter)
+    width = len(names or _trimmed(_split(lines[start], delimiter))) or 1
+    for i, comment in comments.items():
+        row = _split(comment, delimiter) if names and i > header else []
+        if len(row) - width in (0, 1) and any(number(cell, ",") is not None for cell in row):
+            raise InputError(f"line {i} may be a comment or a row of data; delete the line, or its #")
+    end = max(lines) if max(lines) - 1 - filled[-1] > _SPARE_LINES else filled[-1]
+
+    def is_row(i: int) -> bool:
+        """A blank line with a row's delimiters is a row of missing values. In a single column it needs none."""
+        return i < end if width == 1 else lines[i].count(delimiter) - width in (-1, 0)
+
+    rows = {i: line for i, line in lines.items() if i > header and (line.strip() or is_row(i))}
+    return Sheet(names, width, delimiter, rows)
 
 
-def _lines(path: Path) -> list[str]:
-    """The file's lines. A quoted cell that spans several is gathered on the first, and the others are left blank."""
-    import webencodings
-
-    # Bytes that are not UTF-8 cannot be part of a number, and escaping them keeps different words different.
-    text = webencodings.decode(path.read_bytes(), "utf-8", errors="backslashreplace")[0]
-    if "\0" in text:
-        raise InputError("has NUL bytes, so it is not plain text; save it as CSV UTF-8")
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+def _lines(text: str) -> dict[int, str]:
+    """The lines by number. A quoted cell that spans several is gathered on the first."""
+    lines = dict(enumerate((re.sub(r"\r\r\n|\r\n?", "\n", text) if "\r" in text else text).split("\n"), 1))
     if '"' in text:
-        odd = [i for i, line in enumerate(lines) if line.count('"') % 2 and not _COMMENT.match(line)]
+        odd = [i for i, line in lines.items() if line.count('"') % 2 and not _COMMENT.match(line)]
         for opened, closed in zip(odd[::2], odd[1::2], strict=False):
-            lines[opened : closed + 1] = ["\n".join(lines[opened : closed + 1])] + [""] * (closed - opened)
+            lines[opened] = "\n".join([lines[opened], *map(lines.pop, range(opened + 1, closed + 1))])
     return lines
 
 
@@ -116,88 +107,65 @@ def _delimiter(lines: list[str]) -> str:
     import clevercsv
 
     # The detector is slow on long input, and a title or the commas inside quoted cells would mislead it.
-    lines = [line for line in lines if _NUMERAL.match(line)] or lines
+    lines = [line for line in lines if _NUMERAL.match(line)] or lines or ["0"]
     sample = re.sub(r'"[^"]*"', "0", "\n".join(lines[: 1 + 4000 // len(lines[0])]))[:20_000]
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    if dialect is None:
+    if (dialect := clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])) is None:
         raise InputError("it is unclear what separates the columns; save it with commas and decimal points")
     return dialect.delimiter or " "
 
 
-def _is_data(row: list[str], width: int, is_first: bool) -> bool:
-    filled = [cell.strip() for cell in row if cell.strip()]
-    if len(row) > 1 and not row[0].strip() and filled == [str(j) for j in range(len(row) - 1)]:
+def _is_data(row: list[str], last: list[str]) -> bool:
+    """Whether a row has no words, or else has a number and is as wide as the `last`, unlike the title "Run 3"."""
+    if row[1:] and row == ["", *map(str, range(len(row) - 1))]:
         return False  # pandas: a blank corner, then the columns' numbers
-    values = [cell for cell in filled if number(cell, ",") is not None]
-    if all(_NUMERAL.match(cell) or number(cell) is not None for cell in filled):
-        return True
-    if not is_first:
-        return bool(values)
-    if len(_trimmed(row)) != width and 2 * len(values) <= len(filled) and not _NUMERAL.match(filled[0]):
-        return False  # a title such as "Run 3 of 5"
-    return any(map(_NUMERAL.match, values))  # "true" and "missing" are also names for columns
+    numbers = [bool(_NUMERAL.match(cell)) and number(cell, ",") is not None for cell in row]
+    no_words = all(_NUMERAL.match(cell) or number(cell) is not None for cell in row)
+    return no_words or numbers[0] or (any(numbers) and _fits(row, last))
 
 
-def _header(lines: list[str], above: list[int], start: int, delimiter: str) -> list[str] | None:
-    """The names of the columns, among the lines of words `above` the line at which the data `start`."""
-    first = _split(lines[start], delimiter)
-    least, most = max(len(_trimmed(first)), 1), len(first)
+def _fits(row: list[str], other: list[str]) -> bool:
+    """Whether two rows are as wide, given that empty cells at the end of the other may be trailing delimiters."""
+    return len(_trimmed(other)) <= len(row) <= len(other) and bool(row)
 
-    def names(line: str, delimiter: str = delimiter) -> list[str]:
-        return [cell.strip() for cell in _trimmed(_split(line, "," if most == 1 else delimiter))]
 
-    def fits(row: list[str]) -> bool:
-        return least <= len(row) <= most
-
-    def stands_apart(i: int) -> bool:
-        return not lines[i + 1].strip(_BLANK)
-
-    if not above:
+def _header(
+    above: dict[int, str], comments: dict[int, str], start: int, line: str, delimiter: str
+) -> tuple[int, list[str] | None]:
+    """The line that the data follow, and the names of the columns. The first `line` of data has the number `start`."""
+    first = _split(line, delimiter)
+    width, rows = len(_trimmed(first)) or 1, {i: _trimmed(_split(above[i], delimiter)) for i in above}
+    if not above and (last := max((i for i in comments if i < start), default=None)):
         # numpy.savetxt writes its header as a comment, with whatever delimiter was typed in it.
-        comments = [line.strip().lstrip("# ") for line in lines[:start] if _COMMENT.match(line)]
-        rows = (names(comment, mark) for comment in comments[-1:] for mark in (delimiter, ",", " "))
-        return next((row for row in rows if fits(row) and not _is_data(row, len(row), is_first=True)), None)
-
-    *titles, header = above
-    row = names(lines[header])
-    for i in titles:
-        # Two rows of names cannot be told from a header that is followed by a row of failed measurements.
-        is_sentence = delimiter == " " and " " in lines[i]
-        if fits(names(lines[i])) and not stands_apart(i) and not (is_sentence and most == 1):
-            raise InputError(f"lines {i + 1} and {header + 1} both look like a header; put # before the one to skip")
-    if most == 1 and _LONE_NUMBER.search(lines[header]) and not stands_apart(header):
-        raise InputError(f"line {header + 1}: {lines[header][:40]!r} is not a number; put # before it if it is a title")
-    if fits(row):
-        return row
-    if len(row) == least - 1 and lines[start].startswith('"') and lines[start].count('"') < 2 * least:
-        return ["", *row]  # R's write.table gives the column of row names no cell in the header
-    is_lone = sum(map(bool, row)) == 1 and not (len(row) == 1 and PAIR.fullmatch(lines[start]))
-    if delimiter == " " or is_lone or stands_apart(header):
-        return None  # a title
-    hint = "put # before it if it is a title" + ", or save numbers with a decimal point" * (delimiter == ",")
+        for row in (_trimmed(_split(comments[last].lstrip("# "), mark)) for mark in (delimiter, ",", " ")):
+            if _fits(row, first) and not _is_data(row, row):
+                return last, row
+    if fitting := [i for i in above if _fits(rows[i], first)]:
+        header = fitting[0]
+        for i in (i for i in fitting[1:] if all(number(cell) is None for cell in rows[i] if cell)):
+            if header + 1 in above:  # otherwise it is a title, set off by a blank line
+                raise InputError(f"lines {header} and {i} both look like a header; put # before the one to skip")
+            header = i
+        return header, rows[header]
+    if not (row := rows.get(start - 1, [])):
+        return start - 1, None
+    if len(row) == width - 1 and line.startswith('"') and line.count('"') < 2 * width:
+        return start - 1, ["", *row]  # R's write.table gives the column of row names no cell in the header
+    is_title = (delimiter == " " or sum(map(bool, row)) == 1) and sum(bool(_NUMERAL.match(c)) for c in row) < width
+    if is_title and not (len(row) == width - 1 and INTEGER.fullmatch(first[0])):
+        return start - 1, [above[start - 1]] if width == 1 else None
     raise InputError(
-        f"line {header + 1} has {_count(len(row), 'name')}, but line {start + 1} has {_count(least, 'cell')}; {hint}"
+        f"line {start - 1} has {len(row)} cells, but line {start} has {width}; put # before it if it is a title, "
+        "or save with a name for each column, no row names, and a decimal point in numbers"
     )
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
-def _reader(lines: list[str], delimiter: str, strict: bool = True) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
     try:
-        return next(_reader([line], delimiter, strict=False), [])
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
     except csv.Error as error:
         raise InputError(f"the row {line[:40]!r} has a stray quotation mark or an endless cell") from error
 
 
 def _trimmed(row: list[str]) -> list[str]:
     """The row without the empty cells that trailing delimiters leave."""
-    end = len(row)
-    while end and not row[end - 1].strip():
-        end -= 1
-    return row[:end]
+    return row[: max((j + 1 for j, cell in enumerate(row) if cell.strip()), default=0)]

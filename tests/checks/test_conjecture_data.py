@@ -62,3 +62,52 @@ def test_fitted_intervals_cover_when_there_are_more_points_than_draws(tmp_path):
         (fit,) = checks.check({"as": "N -> oo", "data": data_file(tmp_path, N=N, R=R)}).findings[0].fits
         hits.append(fit.p.low < 0.5 < fit.p.high and fit.adequate)
     assert sum(hits) >= 9
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("R,Q\n" + "1.5,2.5\n,\n1.25,2.25\n" * 30, "R has no number in data row 2"),
+        ("R,Q\n" + "1.5,2.5\n" * 60 + ",\n" * 30, "R has no number in data row 61"),
+        ("R\n" + "1.5\n\n1.25\n" * 30, "R has no number in data row 2"),
+        ("R\n" + "1.5\n" * 60 + "\n" * 30, "R has no number in data row 61"),
+        ("run,R\nok,1.5\n#a,100\nok,2.5\n", "line 3 may be a comment or a row"),
+    ],
+)
+def test_failed_draws_are_never_dropped(tmp_path, rows, cause):
+    (tmp_path / "runs.csv").write_text(rows)
+    with pytest.raises(InputError, match=cause):
+        checks.check({"claim": "always(R <= 9)", "data": str(tmp_path / "runs.csv")})
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ("median(R) <= 2", "supported"),
+        ("median(R) >= 2", "refuted"),
+        ("prob(R > 2) <= 0.2", "supported"),
+        ("always(R <= 2)", "refuted"),
+        ("always(R >= 0.5)", "supported"),
+        ("R <= 2", "refuted"),
+    ],
+)
+def test_an_infinite_draw_is_a_value(tmp_path, claim, verdict):
+    R = np.r_[np.random.default_rng(0).uniform(0.9, 1.1, 200), np.inf]
+    assert checks.check({"claim": claim, "data": data_file(tmp_path, R=R)}).verdict == verdict
+
+
+def test_an_infinite_row_does_not_hide_ends_that_cross(tmp_path):
+    R = np.r_[np.random.default_rng(0).uniform(0.9, 1.1, 200), np.inf]
+    claim = {"claim": "median(R) <= 3"}
+    assert checks.check(claim | {"data": data_file(tmp_path, R_low=R, R_high=R + 1)}).verdict == "supported"
+    with pytest.raises(InputError, match="R_low exceeds R_high"):
+        checks.check(claim | {"data": data_file(tmp_path, R_low=R + 1, R_high=R)})
+
+
+def test_words_are_coordinates_and_long_notes_are_ignored(tmp_path):
+    R = np.random.default_rng(0).uniform(0.9, 1.1, 200) * np.tile([1, 3], 100)
+    rows = [f"{'bp' if value < 2 else 'ls'},{value},{'x' * 12_000 * (i == 7)}" for i, value in enumerate(R)]
+    (tmp_path / "runs.csv").write_text("\n".join(["program,R,note", *rows]))
+    table = {"claim": "R <= 2.5", "data": str(tmp_path / "runs.csv")}
+    assert checks.check(table | {"by": ["program"]}).verdict == "refuted"
+    assert checks.check(table | {"by": []}).verdict == "supported"
