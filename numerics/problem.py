@@ -4,12 +4,14 @@ Engines work in error coordinates: with y = A·x₀ + η·z they solve for h = (
 Plain data (A, y) is the case x₀ = 0, η = 1, z = y.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gaugecheck.errors import unknown
 
 Array: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -18,8 +20,17 @@ Indices: TypeAlias = NDArray[np.int64]
 Program: TypeAlias = Literal["ls", "ls_offset", "qp", "bp", "sqrt"]
 """Parameters are τ, τ − f(x₀), λ, σ and ν, exactly as they stand in the programs."""
 
+_PROGRAMS = get_args(Program)
+
 Requests: TypeAlias = Mapping[Program, Array]
 """The parameters wanted of each program, in any order. One call serves them all, so that work is shared."""
+
+
+def check_programs(requests: Iterable[object]) -> None:
+    """Raise InputError for the first name that is not a program's."""
+    for program in requests:
+        if program not in _PROGRAMS:
+            raise unknown("program", str(program), _PROGRAMS)
 
 
 class Uncertified(ArithmeticError):
@@ -38,7 +49,7 @@ class Fits:
     prediction: Array  # ‖A(x − x₀)‖²/η²; NaN if η = 0
     residual: Array  # ‖y − Ax‖
     gauge: Array  # f(x)
-    support: Array  # non-zero entries of x
+    support: Array  # the gauge's own parts of x: entries, groups, rank or jumps
     certified: Mask
     infeasible: Mask  # BP with σ below the least residual; never certified
     slack: Array  # τ − f(x) where the LS constraint is not active, so that there may be other minimisers; else 0

@@ -8,11 +8,11 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaugecheck.errors import InputError, unknown
+from gaugecheck.errors import InputError
 from numerics.design import Design, as_design, as_finite, as_vector
 from numerics.engines import path, proximal
 from numerics.gauges import FullGauge, Gauge, L1Family, make_gauge
-from numerics.problem import Array, Fits, Program, Requests, Uncertified
+from numerics.problem import Array, Fits, Program, Requests, Uncertified, check_programs
 
 __all__ = ["Design", "Solution", "fit", "loss_curves", "solve"]
 
@@ -98,10 +98,9 @@ def loss_curves(
 def _requests(parameters: Mapping[str, Any], signal_gauge: float) -> dict[Program, Array]:
     if not isinstance(parameters, Mapping):
         raise InputError('give the parameters by program, as in {"qp": [0.1, 0.2]}')
+    check_programs(parameters)
     requests = {}
     for program, given in parameters.items():
-        if program not in PARAMETERS:
-            raise unknown("program", str(program), PARAMETERS)
         name = next(name for name in PARAMETERS if name == program)
         requests[name] = values = as_vector(f"the parameter {PARAMETERS[name]} of {name}", given)
         least = values.min(initial=0)

@@ -14,7 +14,7 @@ from numerics.engines.lockstep import Minimiser, Problem
 from numerics.engines.proximal.point import Target, offset_of
 from numerics.engines.wishart import Exhausted
 from numerics.gauges.base import EPSILON, FullGauge
-from numerics.problem import Array, Fits, Program, Requests
+from numerics.problem import Array, Fits, Program, Requests, check_programs
 
 _BATCH = 6 * 10**6  # entries of all the iterates that move together
 _SMALL = 3000  # with so few columns, a batch's time goes to overhead
@@ -24,6 +24,7 @@ class Answers:
     """The requests as targets in units of η, and their fits, which start as uncertified."""
 
     def __init__(self, requests: Requests, f: FullGauge, x0: Array, eta: float, zz: float) -> None:
+        check_programs(requests)
         self.f, self.eta, self.zz, self.u = f, eta, zz, x0 / (eta or 1.0)
         self.fits: dict[Program, Fits] = {}
         self.targets: list[Target] = []
@@ -39,24 +40,18 @@ class Answers:
                     self.targets.append(Target(name, min(value if name == "sqrt" else value / eta, 1e150)))
                     self._places.append((fits, i))
 
-    def record(self, index: int, found: Minimiser, x: Array) -> None:
+    def record(self, index: int, found: Minimiser) -> None:
         (fits, i), target, eta = self._places[index], self.targets[index], self.eta
         residual = math.sqrt(max(self.zz + (found.prediction - 2 * found.overlap), 0.0))
         if target.program == "bp" and found.multiplier == 0 and residual > target.parameter * (1 + 1e-12):
             fits.infeasible[i] = True
             return
-        loss, size = found.h @ found.h, self.f.value(x)
+        loss, size = found.h @ found.h, self.f.value(found.x)
         fits.certified[i], fits.loss[i], fits.prediction[i] = True, loss, max(found.prediction, 0.0)
         fits.error[i], fits.residual[i], fits.gauge[i] = eta * math.sqrt(loss), eta * residual, eta * size
-        fits.support[i], fits.slack[i] = np.count_nonzero(x), 0.0
+        fits.support[i], fits.slack[i] = self.f.parts(found.x), 0.0
         if target.program == "ls" and found.multiplier == 0:
             fits.slack[i] = eta * max(target.parameter - (size - self.f.value(self.u)), 0.0)
-
-    def point(self, found: Minimiser) -> Array:
-        """x/η."""
-        x = found.h.copy()
-        x[: len(self.u)] += self.u
-        return x
 
 
 def fit(matrix: Gaussian | Identity, answers: Answers, block: int, forecast: Forecast | None) -> float:
@@ -82,11 +77,10 @@ def fit(matrix: Gaussian | Identity, answers: Answers, block: int, forecast: For
             for i, found in zip(batch, lockstep.solve(problem, [targets[i] for i in batch]), strict=True):
                 if found is None:
                     continue
-                x = answers.point(found)
                 # If x = 0 meets the constraint of BP, or is all that LS allows, no other column can matter.
-                forced = targets[i].program in ("ls", "bp") and found.multiplier > 0 and not x.any()
+                forced = targets[i].program in ("ls", "bp") and found.multiplier > 0 and not found.x.any()
                 if (chance := 0.0 if forced else matrix.omission(found, zz)) <= OMISSION:
-                    answers.record(i, found, x)
+                    answers.record(i, found)
                     omission += chance
                     continue
                 # Too few columns give too low a multiplier, so the share that it calls for is damped.

@@ -53,6 +53,7 @@ class Problem:
 @dataclass(frozen=True)
 class Minimiser:
     h: Array
+    x: Array  # u + h, with the exact zeros and ties that the prox gave it
     multiplier: float  # the λ at which h solves QP
     prediction: float  # ‖Ah‖²
     overlap: float  # bᵀh
@@ -88,7 +89,7 @@ def _iterate(problem: Problem, target: Target) -> Generator[Array, Array, Minimi
     weight, total = 0.0, h
     while count < 30 + 40 / (1 - math.sqrt(beta)):
         push = k + beta * push if beta else k
-        last, v = v, h + (push if a == 1 else a * push)
+        last_t, last, v = t, v, h + (push if a == 1 else a * push)
         prox, overlap = prox_at(v), float(h @ b)
         gain = -overlap - float(h @ k)  # ‖r‖² − ‖z‖², kept apart from ‖z‖², which can be far larger
         if program == "ls":
@@ -118,7 +119,7 @@ def _iterate(problem: Problem, target: Target) -> Generator[Array, Array, Minimi
             still = still and abs((1 - beta) * length - residual) <= TOLERANCE * (1 - math.sqrt(beta)) ** 2 * residual
         if count and settled and still and norm(k - (1 - beta) / last_a * (last - h)) <= allowed:
             pinned = t > 0 or problem.m > len(b)
-            found = Minimiser(h, t * (1 - beta) / a, gain + 2 * overlap, overlap)
+            found = Minimiser(h, _point(problem, h, last, last_t), t * (1 - beta) / a, gain + 2 * overlap, overlap)
             return found if pinned and rounding <= allowed else None
         if not distance < math.inf or not measured < (1.0 if count < 10 else LARGEST_BETA):
             return None
@@ -131,6 +132,15 @@ def _iterate(problem: Problem, target: Target) -> Generator[Array, Array, Minimi
         if distance > allowed and (count > 6 or not constrained):
             a = max(min(a, 1.3 * (1 + math.sqrt(beta)) * distance**2 / float(move @ change)), 0.7 * a)
     return None
+
+
+def _point(problem: Problem, h: Array, v: Array, t: float) -> Array:
+    """u + h, where h is the step from v at the threshold t."""
+    if not problem.block:
+        return problem.gauge.prox(problem.u + v, t)
+    x = h.copy()
+    x[: len(problem.u)] += problem.u
+    return x
 
 
 def _near(measured: float, beta: float, grain: float) -> bool:

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +15,9 @@ from numerics.gauges.roots import Root
 from numerics.problem import Array
 
 EPSILON = float(np.finfo(float).eps)
+FINEST = 4 * EPSILON  # the least relative tolerance that a search among doubles can meet
+_ON_THE_BALL = 1e-13  # relative; as near to its radius as rounding lets the gauge of a projection come
+_PROJECTIONS = 24  # each gains about 15 digits, and together they span the range of doubles
 
 
 def norm(x: Array) -> float:
@@ -46,6 +49,9 @@ class Origin:
 
 class FullGauge(ABC):
     """A gauge with its derived operations and its own kind of signal. Equal gauges hash alike."""
+
+    has_parts = True
+    """Whether `parts` counts what this gauge favours few of. That is unknown for a user's gauge, unless it says."""
 
     @abstractmethod
     def value(self, x: Array) -> float:
@@ -81,10 +87,26 @@ class FullGauge(ABC):
         """The rounding error that the size of u puts into a step from u."""
         return 4 * EPSILON * norm(u)
 
+    def parts(self, x: Array, blur: float = 0.0) -> int:
+        """What s counts in this gauge's signal: entries, groups, rank or jumps. A part within `blur` of 0 is none."""
+        return int(np.count_nonzero(np.abs(x) > blur))
+
     def project(self, v: Array, radius: float) -> Array:
-        """The point nearest to v with f(x) ≤ radius."""
-        path = self.shrinkage_of(v)
-        return path.step(Root(norm(v) or 1.0).find(lambda t: radius - path.value(t)))
+        """The point nearest to v with f(x) ≤ radius. It is prox(v, t) for some t.
+
+        No double t may be near enough, if the ball is far smaller than v. Then the nearest prox outside the ball is
+        projected in its turn. That is exact where two prox steps make one, and otherwise within the rounding of v.
+        """
+        for _ in range(_PROJECTIONS):
+            path = self.shrinkage_of(v)
+            t = Root(norm(v) or 1.0).find(partial(path.room, radius), FINEST)
+            if radius == 0 or not t > 0 or abs(path.room(radius, t)) <= _ON_THE_BALL * radius:
+                break
+            retreat = FINEST
+            while path.room(radius, t) > 0 and t > 0:
+                t, retreat = t * max(1 - retreat, 0.0), 2 * retreat
+            v = path.point(t)
+        return path.point(t)
 
     def polar(self, v: Array) -> float:
         """max ⟨v, x⟩ over f(x) ≤ 1, which is the least t with prox(v, t) = 0. Dinkelbach's iteration rises to it."""
@@ -144,6 +166,10 @@ class Shrinkage:
     def value(self, t: float) -> float:
         """f(p), which falls with t."""
         return self.gauge.value(self.point(t))
+
+    def room(self, radius: float, t: float) -> float:
+        """radius − f(p), which rises with t."""
+        return radius - self.value(t)
 
     def excess(self, t: float) -> float:
         """f(p) − f(u)."""

@@ -1,6 +1,7 @@
 """Users' own gauges, and the test that they must pass."""
 
 import math
+import operator
 from collections.abc import Hashable
 from functools import lru_cache
 
@@ -20,6 +21,7 @@ class Custom(FullGauge):
         self.gauge, self.name = gauge, type(gauge).__name__
         if missing := [name for name in ("value", "prox") if not callable(getattr(gauge, name, None))]:
             raise InputError(f"a gauge needs value(x) and prox(v, t); {self.name} has no {' or '.join(missing)}")
+        self.has_parts = callable(getattr(gauge, "parts", None))
         probe = np.random.default_rng(0).standard_normal(N)
         inside = self.prox(probe, 0.0)
         self.scale = self.value(inside) / norm(probe)
@@ -50,6 +52,15 @@ class Custom(FullGauge):
         if p.shape != v.shape:
             raise self.refusal(f"prox returns shape {p.shape} for shape {v.shape}", v, t)
         return p
+
+    def parts(self, x: Array, blur: float = 0.0) -> int:
+        """The user's own count if there is one, and otherwise the non-zero entries."""
+        if (count := getattr(self.gauge, "parts", None)) is None or not self.has_parts:
+            return super().parts(x, blur)
+        try:
+            return operator.index(count(np.where(np.abs(x) > blur, x, 0.0)))
+        except Exception as error:
+            raise self.refusal(f"parts must return a whole number; {type(error).__name__}: {error}", x) from error
 
     def shrinkage(self, v: Array, origin: Origin) -> Shrinkage:
         return _Rounded(self, v, origin)

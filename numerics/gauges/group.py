@@ -33,6 +33,9 @@ class Group(FullGauge):
     def shrinkage(self, v: Array, origin: Origin) -> Shrinkage:
         return _BlockThresholding(self, v, origin)
 
+    def parts(self, x: Array, blur: float = 0.0) -> int:
+        return int(np.count_nonzero((np.abs(x) > blur).reshape(-1, self.size) @ np.ones(self.size)))
+
     def max_sparsity(self, N: int) -> int:
         return N // self.size
 
@@ -50,6 +53,7 @@ class Group(FullGauge):
 class Euclidean(Group):
     """‖x‖, for x of `size` entries. It favours no structure, so its signal is the sparse one."""
 
+    parts = FullGauge.parts
     max_sparsity = FullGauge.max_sparsity
     signal = FullGauge.signal
 

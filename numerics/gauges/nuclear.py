@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from numerics.gauges.base import FullGauge, Origin, Shrinkage, SoftShrinkage
+from numerics.gauges.base import FINEST, FullGauge, Origin, Shrinkage, SoftShrinkage
 from numerics.problem import Array
 
 
@@ -31,6 +31,12 @@ class Nuclear(FullGauge):
 
     def shrinkage(self, v: Array, origin: Origin) -> Shrinkage:
         return _SingularThresholding(self, v, origin)
+
+    def parts(self, x: Array, blur: float = 0.0) -> int:
+        """The rank. As in numpy's `matrix_rank`, a singular value that rounding could have made does not count."""
+        X = x.reshape(self.rows, -1)
+        values = np.linalg.svd(X, compute_uv=False)
+        return int(np.count_nonzero(values > max(blur, max(X.shape) * FINEST * values[0])))
 
     def max_sparsity(self, N: int) -> int:
         return min(self.rows, N // self.rows)

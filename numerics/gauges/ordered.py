@@ -34,6 +34,10 @@ class Slope(FullGauge):
 class Maximum(Slope):
     """max |xⱼ|, which is SLOPE with weights (1, 0, …, 0). Its signal is s zeros followed by random signs."""
 
+    def parts(self, x: Array, blur: float = 0.0) -> int:
+        """The entries below the largest magnitude."""
+        return int(np.count_nonzero(np.abs(x) < np.abs(x).max() - blur))
+
     def max_sparsity(self, N: int) -> int:
         return N - 1
 

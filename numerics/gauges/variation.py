@@ -5,9 +5,11 @@ from collections.abc import Hashable
 import numpy as np
 from numba import njit
 
-from numerics.gauges.base import FullGauge, Origin, Shrinkage
+from numerics.gauges.base import FINEST, FullGauge, Origin, Shrinkage
 from numerics.gauges.ordered import pooled_curvature
 from numerics.problem import Array
+
+_REREADS = 8  # passes over the data, after which the quick scan has met a trend
 
 
 class TotalVariation(FullGauge):
@@ -25,6 +27,10 @@ class TotalVariation(FullGauge):
 
     def shrinkage(self, v: Array, origin: Origin) -> Shrinkage:
         return _Fusing(self, v, origin)
+
+    def parts(self, x: Array, blur: float = 0.0) -> int:
+        """The jumps, other than those of a few units in the last place."""
+        return super().parts(np.diff(x), max(blur, FINEST * np.abs(x).max()))
 
     def max_sparsity(self, N: int) -> int:
         return N - 1
@@ -45,10 +51,14 @@ def _taut_string(v: Array, t: float, p: Array) -> Array:
 
     From the last knot, narrow the range of slopes that clear both walls. When it closes, the string bends where the
     binding wall touched it. Sums are taken from the segment's first entry, so a large common level costs no accuracy.
-    The cost is about linear on noisy data, and quadratic at worst.
+    On noisy data this reads each entry a few times. On a smooth trend it would take quadratic time, so `_chains` takes
+    over, which is linear but three times slower.
     """
-    n, first, offset = len(v), 0, 0.0
+    n, first, offset, reads = len(v), 0, 0.0, 0
     while first < n:
+        if reads > _REREADS * n:
+            _chains(v[first:], t, offset, p[first:])
+            break
         base, total = v[first], 0.0
         low, high, low_at, high_at = -np.inf, np.inf, first, first
         rises = False
@@ -64,8 +74,46 @@ def _taut_string(v: Array, t: float, p: Array) -> Array:
                 low, low_at = below, j
             if above <= high:
                 high, high_at = above, j
+        reads += j + 1 - first
         last, level, offset = (high_at, high, t) if rises else (low_at, low, -t)
         for j in range(first, last + 1):
             p[j] = base + level
         first = last + 1
     return p
+
+
+@njit(cache=True)
+def _chains(v: Array, t: float, offset: float, p: Array) -> None:
+    """The same string in linear time, from a knot that lies `offset` above the running sum.
+
+    Keep the shortest paths from the last knot to the current point of the lower wall and of the upper wall, each as a
+    chain of straight pieces. Where their first pieces cross, the string bends, and the shorter piece is final. A piece
+    is made once, and merged or removed once. Its rise is measured against its own first entry of v.
+    """
+    n = len(v)
+    starts, rises = np.empty((2, n + 1), np.int64), np.empty((2, n))  # of the pieces of the lower and the upper chain
+    heads, tails = np.zeros(2, np.int64), np.zeros(2, np.int64)
+    for j in range(n):
+        for side in range(2):
+            sign, other = 1.0 - 2 * side, 1 - side
+            # The new piece runs along the wall, from the knot if it is the first, and to the centre if it is the last.
+            start, tail = j, tails[side]
+            rise = (-sign * t if j < n - 1 else 0.0) - (-sign * t if tail > heads[side] else offset)
+            while tail > heads[side]:
+                before = starts[side, tail - 1]
+                length, shift = j + 1 - start, v[start] - v[before]
+                if sign * ((shift * length + rise) * (start - before) - rises[side, tail - 1] * length) < 0:
+                    break
+                start, rise, tail = before, rises[side, tail - 1] + rise + shift * length, tail - 1
+            while tail == heads[side] and heads[other] < tails[other]:
+                end, first = starts[other, heads[other] + 1], rises[other, heads[other]]
+                if end > j or sign * (rise * (end - start) - first * (j + 1 - start)) <= 0:
+                    break
+                p[start:end] = v[start] + first / (end - start)
+                rise -= first + (v[end] - v[start]) * (j + 1 - end)
+                start, offset = end, sign * t
+                heads[other] += 1
+            starts[side, tail], starts[side, tail + 1], rises[side, tail], tails[side] = start, j + 1, rise, tail + 1
+    for piece in range(heads[1], tails[1]):
+        start, end = starts[1, piece], starts[1, piece + 1]
+        p[start:end] = v[start] + rises[1, piece] / (end - start)

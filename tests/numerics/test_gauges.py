@@ -58,6 +58,45 @@ def test_projection(gauge):
     assert gauge.project(v, 4 * radius) == pytest.approx(v, rel=1e-14)
 
 
+def test_projection_of_a_vector_that_dwarfs_the_ball():
+    assert make_gauge("l1", 3).project(np.array([1e12 + 1, 1e12, 0]), 2).tolist() == [1.5, 0.5, 0]
+
+
+@pytest.mark.parametrize("radius", [1e-8, 1e-15, 1e-100])
+def test_a_tiny_ball_is_met_where_it_is_most_aligned_with_the_vector(gauge, radius):
+    v = np.random.default_rng(0).standard_normal(N)
+    if (polar := gauge.polar(v)) == math.inf:
+        assert gauge.project(v, radius) == pytest.approx(np.full(N, v.mean()), abs=1e-8)
+    else:
+        p = gauge.project(v, radius) / radius
+        assert (gauge.value(p), v @ p) == pytest.approx((1, polar), rel=1e-7)
+
+
+@pytest.mark.parametrize("t", [0.0, 1e-3, 1.0, 30.0, 1e4, 1e30])
+@pytest.mark.parametrize("noise", [0, 1e-3, 1])
+@pytest.mark.parametrize("trend", [np.negative, np.square, np.sin, np.round])
+def test_total_variation_of_a_trend_meets_the_optimality_conditions(trend, noise, t):
+    v = trend(np.linspace(-4, 5, 3000)) + noise * np.random.default_rng(0).standard_normal(3000)
+    p = make_gauge("tv", v.size).prox(v, t)
+    dual, jumps = np.cumsum(p - v), np.diff(p)
+    assert abs(dual[-1]) < 1e-9 and np.abs(dual).max() < t + 1e-9
+    assert np.abs(dual[:-1] - t * np.sign(jumps))[np.abs(jumps) > 1e-12].max(initial=0) < 1e-9
+
+
+@pytest.mark.parametrize("s", [0, 1, 3])
+def test_a_signal_has_s_parts(gauge, s):
+    assert gauge.has_parts
+    assert gauge.parts(1e6 * gauge.signal(np.random.default_rng(0), N, s)) == s
+
+
+def test_a_users_gauge_has_parts_only_if_it_counts_them():
+    assert not make_gauge(Lasso, N).has_parts
+    counted = make_gauge(variant(parts=lambda x: np.sum(x > 0)), N)
+    assert (counted.has_parts, counted.parts(np.arange(N) - 30.0)) == (True, 5)
+    with pytest.raises(InputError, match="parts must return a whole number"):
+        make_gauge(variant(parts=np.sum), N).parts(np.ones(N))
+
+
 def test_polars_are_the_dual_norms():
     v = np.random.default_rng(0).standard_normal(N)
     duals = {

@@ -260,3 +260,16 @@ def test_a_long_iteration_leaves_the_matrix_with_the_spectrum_of_a_gaussian_one(
         query = W.product(W._basis[W.rank - 1 : W.rank])
     extremes = np.linalg.svd(W.complete(), compute_uv=False)[[0, -1]]
     assert extremes == pytest.approx(np.sqrt(degrees) + np.array([1, -1]) * np.sqrt(size), abs=1.0)
+
+
+@pytest.mark.parametrize(
+    ("engine", "gauge"),
+    [(engine, gauge) for engine in ("dense", "identity", "matrix-free") for gauge in ("nuclear", "tv", "group(size=4)")]
+    + [("tail", "group(size=4)")],
+)
+def test_support_counts_the_gauges_own_parts(engine, gauge):
+    """Far above the noise, λ leaves the signal's rank and groups. Its jumps may spread to a neighbour."""
+    matrix = {"matrix": "identity", "m": 100} if engine == "identity" else {"m": 20_000}
+    model = Model(N=100, s=2, eta=1e-3, gauge=gauge, force_engine=engine, **matrix)
+    draw = Sample(SeedSequence(1), fixed=SeedSequence(0)).draw(model)
+    assert 2 <= draw.solve("qp", 0.05).support[0] <= (8 if gauge == "tv" else 2)

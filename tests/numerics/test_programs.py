@@ -6,6 +6,7 @@ from scipy import sparse
 
 import numerics
 from gaugecheck.errors import InputError
+from numerics.programs import fit
 
 A = np.array([[20, 1, 0], [3, 30, 7]])
 Y = np.array([40, 200])
@@ -103,3 +104,10 @@ def test_solve_names_the_cause(change, cause):
 def test_loss_curves_names_the_cause(change, cause):
     with pytest.raises(InputError, match=cause):
         numerics.loss_curves(**{"A": A, "x0": X0, "eta": 1, "noise": [Y], "parameters": {"qp": [1]}} | change)
+
+
+@pytest.mark.parametrize("gauge", ["l1", "l2"])
+@pytest.mark.parametrize("program", ["QP", "lad"])
+def test_every_solver_refuses_an_unknown_program(program, gauge):
+    with pytest.raises(InputError, match=f"unknown program '{program}'"):
+        fit(numerics.Design(A), X0, 1.0, Y[None] * 1.0, {program: np.ones(1)}, numerics.make_gauge(gauge, 3))

@@ -14,7 +14,7 @@ from numerics.engines.proximal.newton import Lagrangian
 from numerics.engines.proximal.point import Point, Target, offset_of
 from numerics.engines.proximal.system import DenseSystem, System
 from numerics.gauges.base import EPSILON, FullGauge, norm
-from numerics.problem import Array, Fits, Program, Requests
+from numerics.problem import Array, Fits, Program, Requests, check_programs
 
 ACCURACY = 1e-4
 """The relative accuracy of the loss at a certified point."""
@@ -26,6 +26,7 @@ def fit(
     system: System, x0: Array, eta: float, requests: Requests, gauge: FullGauge, *, keep_x: bool = False
 ) -> list[dict[Program, Fits]]:
     """Solve each request on y = A·x₀ + η·z, for each draw of z. A point that fails its optimality test is flagged."""
+    check_programs(requests)
     x0 = np.asarray(x0, dtype=float)
     results: list[dict[Program, Fits]] = [{} for _ in system.zz]
     # Overflow and 0/0 leave numbers that no test passes.
@@ -110,7 +111,7 @@ class _Draw:
             fits.loss[i], fits.prediction[i] = point.h @ point.h, point.prediction
         fits.error[i], fits.residual[i] = self.unit * norm(point.h), self.unit * point.residual
         fits.gauge[i], fits.slack[i] = self.unit * point.gauge, self.unit * point.slack
-        fits.support[i] = np.count_nonzero(point.x)
+        fits.support[i] = self.gauge.parts(point.x, point.blur)
         if fits.x is not None:
             fits.x[i] = self.unit * point.x
 

@@ -124,7 +124,8 @@ class Lagrangian:
             return None
         residual = at.lam * at.w / self.S
         prediction = norm(self.S * self.c - residual) ** 2
-        return Point(at.h, at.path.point(at.t), at.path.value(at.t), prediction, math.hypot(norm(residual), self.rest))
+        x, blur = at.path.point(at.t), 10 * (TOLERANCE * self._size(at) + self._noise(at))
+        return Point(at.h, x, at.path.value(at.t), prediction, math.hypot(norm(residual), self.rest), blur=blur)
 
     @cached_property
     def _endpoint(self) -> _Iterate | None:

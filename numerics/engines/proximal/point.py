@@ -30,4 +30,5 @@ class Point:
     prediction: float  # ‖Ah‖²
     residual: float  # ‖r‖
     slack: float = 0.0
+    blur: float = 0.0  # a part of x that is smaller may be the solver's own error
     infeasible: bool = False  # the point is a least-squares fit, and even its residual is above σ
