@@ -34,6 +34,7 @@ class Batch:
     draws: range
     files: UserFiles | None
     """None if the draws are not to be stored."""
+    series: str | None
 
     @property
     def storable(self) -> bool:
@@ -107,12 +108,13 @@ def batches(experiment: Experiment, cell: int, looks: int, seed: int) -> Iterato
     settings = [experiment.plans[row] if experiment.plans else grid.point(row) for call in rows for row in call]
     identity = repr((measuring(experiment.measure.__module__), experiment.files.digest, seed, place, settings))
     files = experiment.files if experiment.storable else None
+    series = experiment.files.series(identity)
     for start, stop in pairwise([0, *experiment.looks()[:looks]]):
         size = min(experiment.batch, (stop - start + 1) // 2)
         for first in range(start, stop, size):
             draws = range(first, min(first + size, stop))
             key = sha256(f"{identity}{draws}".encode()).hexdigest()
-            yield Batch(key, experiment.measure, calls, seed, stream, draws, files)
+            yield Batch(key, experiment.measure, calls, seed, stream, draws, files, series)
 
 
 def batch_at(experiment: Experiment, row: int, seed: int) -> Batch:

@@ -2,14 +2,17 @@
 
 import os
 import pickle
+import sys
+import sysconfig
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
+from shutil import rmtree
 from typing import Any
 from uuid import uuid4
 
@@ -17,9 +20,14 @@ import cloudpickle
 from distributed import Client, WorkerPlugin
 
 from checks.fingerprint import installation
+from checks.workers import ClusterLost, Workers
 from gaugecheck import files
 from gaugecheck.errors import InputError
 
+TIMEOUT = 10  # seconds to wait for the scheduler to answer
+PATIENCE = 30  # seconds without a worker, once there were some; Dask restarts a crashed one in far less
+
+_OURS = ("gaugecheck", "theory", "numerics", "checks")
 _ONE_AT_A_TIME = threading.Lock()  # the solvers keep caches for each process, so a worker's threads take turns
 _COPIES: dict[tuple[str, str], Path] = {}  # on a worker: by run, and by the path that the user gave
 
@@ -32,12 +40,28 @@ class _Files(WorkerPlugin):
     name: str
 
     def setup(self, worker: Any) -> None:
-        for name, content in self.contents.items():
-            copy = Path(worker.local_directory) / sha256(content).hexdigest() / Path(name).name
-            copy.parent.mkdir(exist_ok=True)
-            if not copy.exists():
-                copy.write_bytes(content)
+        self.before = set(sys.modules)
+        for index, (name, content) in enumerate(self.contents.items()):
+            copy = Path(worker.local_directory) / self.name / str(index) / Path(name).name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(content)
             _COPIES[self.name, name] = copy
+
+    def teardown(self, worker: Any) -> None:
+        """A worker outlives the run, and the user may edit their modules before the next, which imports them anew."""
+        rmtree(Path(worker.local_directory) / self.name, ignore_errors=True)
+        installed = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
+        for name, module in sys.modules.copy().items():
+            file = Path(getattr(module, "__file__", None) or "")
+            package = name.partition(".")[0]
+            new = package not in self.before and package not in _OURS
+            if (
+                new
+                and file.suffix == ".py"
+                and "site-packages" not in file.parts
+                and not any(map(file.is_relative_to, installed))
+            ):
+                del sys.modules[name]
 
 
 def _perform(task: bytes, run: str, code: str) -> Any:
@@ -60,17 +84,45 @@ class _Remote(Executor):
         return self.executor.submit(_perform, task, self.run, installation())
 
 
+@dataclass
+class _Watch:
+    """Dask itself waits for ever for a worker. That suits a job queue that has yet to start one, and nothing else."""
+
+    client: Any
+    address: str
+    last_seen: float | None = None  # when there last was a worker
+    warned: bool = False
+
+    def __call__(self) -> None:
+        try:
+            workers = self.client.nthreads() if self.client.status == "running" else None
+        except (OSError, RuntimeError):
+            workers = None
+        if workers is None:
+            raise ClusterLost(f"the Dask scheduler at {self.address} has gone.")
+        if workers:
+            self.last_seen = time.monotonic()
+        elif self.last_seen is not None and time.monotonic() - self.last_seen > PATIENCE:
+            raise ClusterLost(f"the Dask cluster at {self.address} has had no worker for {PATIENCE} seconds.")
+        elif not self.warned:
+            print(f"The Dask cluster at {self.address} has no worker; waiting for one.", file=sys.stderr)
+        self.warned = not workers
+
+
 @contextmanager
-def connect(address: str, needed: Sequence[Path]) -> Iterator[tuple[Executor, int]]:
+def connect(address: str, needed: Sequence[Path]) -> Iterator[Workers]:
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = Client(address, timeout=TIMEOUT, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"--scheduler: cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         plugin = _Files({str(path): path.read_bytes() for path in needed}, f"gaugecheck-{uuid4().hex}")
         client.register_plugin(plugin)
         try:
-            # Room for workers that a job queue has yet to start.
-            yield _Remote(client.get_executor(pure=False), plugin.name), max(3 * len(client.nthreads()), 64)
+            (watch := _Watch(client, address))()
+            room = max(3 * len(client.nthreads()), 64)  # with some for workers that a job queue has yet to start
+            yield Workers(_Remote(client.get_executor(pure=False), plugin.name), room, watch)
         finally:
-            client.unregister_worker_plugin(plugin.name)
+            if client.status == "running":
+                with suppress(OSError):
+                    client.unregister_worker_plugin(plugin.name)

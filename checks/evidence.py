@@ -66,6 +66,8 @@ def replay(path: Path) -> Finding:
         # The violation depends on other draws or points as well, so they are all drawn again.
         afresh = replace(inquiry, experiments=[replace(each, storable=False) for each in inquiry.experiments])
         (outcome,) = runner.run([pursue(afresh, seed)], Pool())
+        if outcome.failure:
+            raise outcome.failure
         return overall(outcome.result.findings or [Finding(Verdict.INCONCLUSIVE, outcome.result.reason)])
     row = _row(experiment, found)
     index, rows = next((i, rows) for i, rows in enumerate(map(np.concatenate, experiment.cells)) if row in rows)

@@ -26,11 +26,17 @@ class UserFiles:
 
     @classmethod
     def of(cls, paths: Iterable[Path]) -> Self:
-        """These files as they are now, and whatever the Python files among them import."""
-        seen = ages(sorted(paths))
-        for path in [path for path in seen if hooks.is_hook(path.name)]:
-            seen |= hooks.imported(path)
-        return cls(seen)
+        """These files as they are now."""
+        return cls(ages(sorted(paths)))
+
+    @property
+    def code(self) -> list[Path]:
+        """The Python files among them."""
+        return [path for path in self.seen if hooks.is_hook(path.name)]
+
+    def series(self, identity: str) -> str | None:
+        """A task's `series`, given what it has in common with the other tasks of that series."""
+        return sha256(identity.encode()).hexdigest() if self.code else None
 
     @cached_property
     def digest(self) -> str:

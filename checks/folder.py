@@ -7,13 +7,17 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from hashlib import sha256
+from hashlib import file_digest
 from pathlib import Path
 from shutil import rmtree
+from typing import TypeAlias
 
 from filelock import FileLock
 
 from gaugecheck.errors import InputError
+
+Content: TypeAlias = bytes | Iterator[bytes]
+"""A file's bytes, whole or piece by piece."""
 
 _OURS = ".gaugecheck"  # holds the manifest, the lock, and files not yet moved into place
 
@@ -35,7 +39,7 @@ def reserve(folder: Path, names: Iterable[str]) -> None:
         _refuse_foreign(folder, names, manifest)
 
 
-def publish(folder: Path, files: Mapping[str, bytes | None]) -> None:
+def publish(folder: Path, files: Mapping[str, Content | None]) -> None:
     """Write all the files or, if the disk fills, none. None stands for a file of ours that is to go."""
     contents = {name: content for name, content in files.items() if content is not None}
     with _locked(folder) as manifest:
@@ -44,8 +48,9 @@ def publish(folder: Path, files: Mapping[str, bytes | None]) -> None:
         staging.mkdir(exist_ok=True)
         try:
             for name, content in contents.items():
-                (staging / name).write_bytes(content)
-                manifest[name] = [*_digest(folder / name), sha256(content).hexdigest()]
+                with (staging / name).open("wb") as file:
+                    file.writelines([content] if isinstance(content, bytes) else content)
+                manifest[name] = [*_digest(folder / name), *_digest(staging / name)]
             # Old and new are both listed, so that a run killed while moving files still knows them all.
             (staging / _OURS).write_text(json.dumps(manifest))
             (staging / _OURS).replace(folder / _OURS / "manifest.json")
@@ -73,7 +78,10 @@ def _locked(folder: Path) -> Iterator[dict[str, list[str]]]:
 
 
 def _digest(path: Path) -> list[str]:
-    return [sha256(path.read_bytes()).hexdigest()] if path.is_file() else []
+    if not path.is_file():
+        return []
+    with path.open("rb") as file:
+        return [file_digest(file, "sha256").hexdigest()]
 
 
 def _is_ours(folder: Path, name: str, manifest: dict[str, list[str]]) -> bool:

@@ -2,16 +2,24 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from checks.store import Arrays, Store
-from checks.workers import Pool, perform
+from checks.workers import ClusterLost, Pool, Workers, crash, perform
+
+POLL = 1.0  # seconds between checks that a cluster is still there
 
 
 class Task(Protocol):
+    """A task that runs a user's code also has a `series`, a digest that it shares with the other batches of its sample.
+
+    Such code may read anything, so its stored results are reused only by a run that resumes. Any other run deletes the
+    whole series before it draws, so that resuming it cannot mix its draws with those of an earlier one.
+    """
+
     @property
     def key(self) -> str: ...
     @property
@@ -27,16 +35,33 @@ Job: TypeAlias = Generator[Sequence[Task], list[Arrays], T]
 def run(jobs: Sequence[Job[T]], pool: Pool, progress: Callable[[int, int], None] | None = None) -> list[T]:
     """Each job's value. A result is stored as it arrives, so a killed run loses only the tasks in flight."""
     started = [_Started(job) for job in jobs]
-    with ExitStack() as stack:
-        state = _Run(pool, stack, deque(started))
-        while state.ready or state.queue or state.flying:
-            state.launch()
-            state.collect()
-            if state.ready:
-                state.advance(state.ready.popleft())
-            if progress:
-                progress(state.finished, state.finished + len(state.queue) + len(state.flying))
+    state = _Run(pool, ExitStack(), deque(started))
+    try:
+        with state.stack:
+            while state.ready or state.queue or state.flying:
+                state.launch()
+                state.collect()
+                if state.ready:
+                    state.advance(state.ready.popleft())
+                if progress:
+                    progress(state.finished, state.finished + len(state.queue) + len(state.flying))
+    except (KeyboardInterrupt, ClusterLost) as stop:
+        how = "with --resume" if state.renewed or pool.resume else "again"
+        stop.add_note(f"The finished draws are kept; to go on, run the same command {how}.")
+        raise
+    finally:
+        state.store.trim()
     return [job.value for job in started]
+
+
+def _series(task: Task) -> str | None:
+    series = getattr(task, "series", None)
+    return series and series[:32]
+
+
+def _entry(task: Task) -> str:
+    """The task's key in the store, which starts with its series if it has one."""
+    return ((_series(task) or "") + task.key)[:64]
 
 
 @dataclass(eq=False)
@@ -58,8 +83,19 @@ class _Run:
     wanted: dict[str, list[_Started]] = field(default_factory=dict)
     flying: dict[Future[Arrays], Task] = field(default_factory=dict)
     suspects: set[str] = field(default_factory=set)  # in flight when a worker died; each is tried again alone
-    workers: tuple[Executor, int] | None = None  # started on first need, so that a stored run starts none
+    workers: Workers | None = None  # started on first need, so that a stored run starts none
+    renewed: set[str] = field(default_factory=set)  # the series whose earlier draws have been deleted
     finished: int = 0
+
+    def stored(self, task: Task) -> Arrays | None:
+        if not task.storable:
+            return None
+        if self.pool.resume or (series := _series(task)) is None:
+            return self.store.get(_entry(task))
+        if series not in self.renewed:
+            self.renewed.add(series)
+            self.store.forget(series)
+        return None
 
     def advance(self, started: _Started, error: BaseException | None = None) -> None:
         """Let a job go on until it asks for more, and queue what the store does not have."""
@@ -75,7 +111,7 @@ class _Run:
         for key, task in zip(started.keys, tasks, strict=True):
             if key in started.results or key in started.missing:
                 continue
-            if key not in self.wanted and task.storable and (stored := self.store.get(key)) is not None:
+            if key not in self.wanted and (stored := self.stored(task)) is not None:
                 started.results[key] = stored
                 continue
             if key not in self.wanted:
@@ -88,7 +124,7 @@ class _Run:
     def launch(self) -> None:
         while self.queue:
             self.workers = self.workers or self.stack.enter_context(self.pool.open())
-            executor, room = self.workers
+            executor, room, _ = self.workers
             if len(self.flying) >= (1 if self.suspects else room):
                 return
             task = self.queue.popleft()
@@ -102,13 +138,18 @@ class _Run:
                 self._restart([task])
 
     def collect(self) -> None:
-        for future in wait(self.flying, 0 if self.ready else None, FIRST_COMPLETED).done:
+        done = wait(self.flying, 0 if self.ready else POLL, FIRST_COMPLETED).done
+        if self.workers and not (done or self.ready):
+            self.workers.check()
+        for future in done:
+            if self.workers and (future.cancelled() or future.exception()):
+                self.workers.check()  # the fault may be the cluster's, and not the task's
             task, error = self.flying.pop(future), future.exception()
             if isinstance(error, BrokenExecutor):
                 guilty = task.key in self.suspects
                 self._restart([] if guilty else [task])
                 if guilty:
-                    self._deliver(task, RuntimeError("a worker died on this task twice; it may have run out of memory"))
+                    self._deliver(task, crash(error))
                 return
             self._deliver(task, error or future.result())
 
@@ -124,7 +165,7 @@ class _Run:
         self.finished += 1
         self.suspects.discard(key)
         if not isinstance(outcome, BaseException) and task.storable:
-            self.store.put(key, outcome)
+            self.store.put(_entry(task), outcome)
         for started in (started for started in self.wanted.pop(key) if key in started.missing):
             if isinstance(outcome, BaseException):
                 started.missing.clear()

@@ -1,9 +1,10 @@
 """One run, from targets to results and, if asked, a folder of files."""
 
+import re
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from checks.inquiry import Inquiry, pursue
 from checks.report import artwork, draws, page
 from checks.results import Result, Results
 from checks.settings import Settings, versions
-from checks.workers import Pool
+from checks.workers import Pool, in_new_process
 
 
 def check(
@@ -24,18 +25,37 @@ def check(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
+    resume: bool = False,
 ) -> Result:
-    """The result for one claim id, conjecture file, or dict shaped like such a file."""
+    """The result for one claim id, conjecture file, or dict shaped like such a file.
+
+    A conjecture that names a `.py` file is checked in a new process, so that its code, and whatever that imports or
+    reads, is taken as it is now. Its stored draws are reused only with `resume`.
+    """
+    settings = Settings(scale, seed, jobs, scheduler, resume)
+    return in_new_process(_check, target, settings) if _may_name_code(target) else _check(target, settings)
+
+
+def _may_name_code(target: str | Path | Mapping[str, Any]) -> bool:
+    """Told from the text, since building the conjecture would already run the code."""
+    text = repr(target)
+    with suppress(OSError, ValueError):
+        text = text if isinstance(target, Mapping) else Path(target).read_text("utf-8")
+    return re.search(r"\.py:", text, re.IGNORECASE) is not None
+
+
+def _check(target: str | Path | Mapping[str, Any], settings: Settings) -> Result:
     from checks import conjecture
 
-    settings = Settings(scale, seed, jobs, scheduler)
+    scale = settings.scale
     return decide(
         conjecture.build(target, scale) if isinstance(target, Mapping) else targets.one(str(target), scale), settings
     )
 
 
 def decide(inquiry: Inquiry, settings: Settings) -> Result:
-    (outcome,) = runner.run([pursue(inquiry, settings.seed)], _pool([inquiry], settings))
+    """With one job, this runs users' code in this process, where no other claim has anything to lose by a crash."""
+    (outcome,) = runner.run([pursue(inquiry, settings.seed)], replace(_pool([inquiry], settings), shielded=False))
     if outcome.failure:
         raise outcome.failure
     return replace(outcome.result, command=_command(inquiry, settings))
@@ -58,7 +78,7 @@ def run(names: Sequence[str], settings: Settings, out: Path) -> Results:
         folder.reserve(
             out, ["index.html", "results.json", *(f"{stem}.{kind}" for stem in stems for kind in ("pdf", "csv"))]
         )
-        files: dict[str, bytes | None] = {}
+        files: dict[str, folder.Content | None] = {}
 
         def job(inquiry: Inquiry, stem: str) -> runner.Job[tuple[Result, artwork.Artwork]]:
             outcome = yield from pursue(inquiry, settings.seed)

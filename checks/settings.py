@@ -15,10 +15,11 @@ class Settings:
     seed: int = 0
     jobs: int | None = None
     scheduler: str | None = None
+    resume: bool = False
 
     @property
     def pool(self) -> Pool:
-        return Pool(self.jobs, self.scheduler)
+        return Pool(self.jobs, self.scheduler, resume=self.resume)
 
     def __post_init__(self) -> None:
         if self.scale not in ("quick", "full"):

@@ -4,20 +4,12 @@ import sys
 from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
-from gaugecheck import imports
 from gaugecheck.errors import InputError, unknown
-from gaugecheck.files import Ages, edited, local
+from gaugecheck.files import local
 
-
-class _Loaded(NamedTuple):
-    source: bytes
-    module: ModuleType
-    imported: Ages
-
-
-_loaded: dict[str, _Loaded] = {}
+_loaded: dict[Path, tuple[bytes, ModuleType]] = {}  # each file's source, and the module that it made
 
 
 def is_hook(text: str) -> bool:
@@ -29,32 +21,26 @@ def load(reference: str) -> Any:
     file, _, name = reference.rpartition(":")
     if not file.lower().endswith(".py"):
         raise InputError(f"name the object in {reference!r}, as in file.py:name")
-    module = _current(file).module
+    module = _current(file)
     if not hasattr(module, name):
         raise unknown(f"name in {Path(file).name}:", name, (key for key in vars(module) if not key.startswith("_")))
     return getattr(module, name)
 
 
-def imported(file: str | Path) -> Ages:
-    """The user's other Python files on which this one depends, as they were when it was run."""
-    return _current(str(file)).imported
-
-
-def _current(file: str) -> _Loaded:
+def _current(file: str) -> ModuleType:
     """Run anew after any edit, and from the source, so that an edit is never hidden by old bytecode."""
     try:
-        source = local(file).read_bytes()
+        source = (path := local(file)).read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
-    if (known := _loaded.get(file)) and known.source == source and not edited(known.imported):
-        return known
+    if path in _loaded and _loaded[path][0] == source:
+        return _loaded[path][1]
     module = ModuleType(f"gaugecheck_hook_{sha256(source).hexdigest()[:16]}")
     module.__file__ = file
     sys.modules[module.__name__] = module
-    with imports.watching(local(file).resolve()) as seen:
-        try:
-            exec(compile(source, file, "exec"), vars(module))
-        except (Exception, SystemExit) as error:
-            raise InputError(f"{file} fails to load: {type(error).__name__}: {error}") from error
-    _loaded[file] = _Loaded(source, module, seen)
-    return _loaded[file]
+    try:
+        exec(compile(source, file, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{file} fails to load: {type(error).__name__}: {error}") from error
+    _loaded[path] = source, module
+    return module

@@ -35,8 +35,8 @@ def start(tmp_path):
 
     yield launch
     for process in started:
-        process.kill()
-        process.communicate()
+        with process:
+            process.kill()
 
 
 @pytest.fixture

@@ -18,7 +18,10 @@ from unittest.mock import patch
 
 import pytest
 
+from checks import session
 from checks.experiment import registry
+from checks.inquiry import Inquiry
+from checks.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -159,6 +162,18 @@ def test_a_wrong_or_unknown_command_fails(text, follow):
 )
 def test_the_tutorial_shows_each_example_as_it_is(example):
     assert example.read_text("utf-8") in [step.code for step in steps((ROOT / "docs/tutorial.md").read_text("utf-8"))]
+
+
+def test_the_claim_that_the_manual_adds_is_supported_and_its_control_refuted(monkeypatch):
+    registry()
+    monkeypatch.setattr("checks.experiment._EXPERIMENTS", experiments := {"top-squares": []})
+    statement, experiment = (
+        step.code for step in steps((ROOT / "docs/adding-a-claim.md").read_text("utf-8")) if step.language == "python"
+    )
+    exec(statement, stated := {})
+    exec(experiment, {"__name__": "checks.experiments"})
+    result = session.decide(Inquiry(stated["top_squares"], "", experiments["top-squares"]), Settings(jobs=1))
+    assert (result.verdict, [control.verdict for control in result.controls]) == ("supported", ["refuted"])
 
 
 def test_the_study_of_bp_runs(tmp_path, monkeypatch, capsys):

@@ -49,6 +49,10 @@ class Trials:
     def storable(self) -> bool:
         return self.files.unchanged
 
+    @property
+    def series(self) -> str | None:
+        return self.files.series(repr((self.model, self.files.digest, self.seed)))
+
     def __call__(self) -> Arrays:
         rows = self._together() if only_noise_varies(self.model) else list(map(self._alone, self.draws))
         arrays: Arrays = {}

@@ -1,18 +1,37 @@
 """The `gaugecheck` command. Each command imports what it needs when it is called, so that `--help` is instant."""
 
-import os
-import signal
 import sys
+import traceback
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from checks.cli import advice, claims, figures
+from checks.cli.store import store
+from checks.cli.supervisor import Status, serve, supervise
 from checks.cli.trust import trust
-from checks.workers import ONE_THREAD
+from checks.workers import exited
 from gaugecheck import __version__
 from gaugecheck.errors import InputError
+from gaugecheck.escapes import printable
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+class _Escaped(Exception):
+    """Carries its cause past typer, which would hide it and exit with 1, or with whatever users' code asked."""
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (SystemExit, KeyboardInterrupt, EOFError, BrokenPipeError) as error:
+            raise _Escaped from error
+
+
+app = typer.Typer(
+    cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 app.command()(claims.run)
 app.command("list")(claims.list_claims)
 app.command()(claims.show)
@@ -23,6 +42,7 @@ app.add_typer(trust, name="trust")
 app.command()(advice.predict)
 app.command()(advice.advise)
 app.command()(figures.figures)
+app.command()(store)
 
 
 @app.callback(invoke_without_command=True)
@@ -34,15 +54,46 @@ def _about(version: bool = typer.Option(False, "--version", help="Show the versi
 
 
 def main() -> None:
-    os.environ.update(ONE_THREAD)  # the workers are the parallelism; idle BLAS threads would only spin against them
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    dispatch(sys.argv[1:])
+    sys.exit(supervise(_child))
+
+
+def _child() -> None:
+    serve(status_of)
 
 
 def dispatch(arguments: list[str]) -> None:
+    """Run a command in this process, and exit with its status."""
+    sys.exit(status_of(arguments))
+
+
+def status_of(arguments: list[str]) -> int:
     try:
-        app(arguments, prog_name="gaugecheck")
-    except InputError as error:
-        print(f"gaugecheck: {' '.join(str(error).split())}", file=sys.stderr)
-        sys.exit(2)
+        try:
+            return app(arguments, prog_name="gaugecheck")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as end:
+        return int(end.code or 0)
+    except (Exception, KeyboardInterrupt) as error:
+        return _report(error.__cause__ if isinstance(error, _Escaped) else error)
+
+
+def _report(error: Any) -> Status:
+    """Say why a command ended early. Only a fault that no message foresaw gets a traceback."""
+    match error:
+        case BrokenPipeError():
+            return Status.PIPE_CLOSED
+        case KeyboardInterrupt():
+            cause = "stopped."
+        case SystemExit():
+            cause = str(exited(error))
+        case MemoryError():
+            cause = f"out of memory. {error}"
+        case InputError():
+            cause = str(error)
+        case _:
+            print(printable("".join(traceback.format_exception(error))), end="", file=sys.stderr)
+            return Status.ERROR
+    words = " ".join(["gaugecheck:", cause, *getattr(error, "__notes__", [])]).split()
+    print(printable(" ".join(words)), file=sys.stderr)
+    return Status.STOPPED if isinstance(error, KeyboardInterrupt) else Status.ERROR

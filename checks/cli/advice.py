@@ -8,8 +8,9 @@ from typing import Annotated
 
 from typer import Option
 
-from checks.cli.options import Jobs, Json, Out, Scale, Scheduler, Seed, Size
+from checks.cli.options import Jobs, Json, Out, Resume, Scale, Scheduler, Seed, Size
 from gaugecheck.errors import InputError
+from gaugecheck.escapes import printable
 
 Entries = Annotated[str | None, Option("--N", help="Entries of the signal, such as 4000 or 1e6.", metavar="COUNT")]
 Rows = Annotated[str | None, Option("--m", help="Measurements: the rows of A.", metavar="COUNT")]
@@ -66,6 +67,7 @@ def advise(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    resume: Resume = False,
     out: Out = None,
     json: Json = False,
 ) -> None:
@@ -74,7 +76,7 @@ def advise(
     from checks.advice import advice, advisor, problem, text
     from checks.settings import Settings
 
-    settings, out = Settings(scale.value, seed, jobs, scheduler), out or Path("reports", "advice")
+    settings, out = Settings(scale.value, seed, jobs, scheduler, resume), out or Path("reports", "advice")
     with redirect_stdout(sys.stderr):  # users' code may print
         posed = problem.pose(
             *sizes, eta=eta, amplitude=amplitude, gauge=gauge, matrix=matrix, signal=signal, noise=noise
@@ -84,7 +86,7 @@ def advise(
         print(text.as_json(found))
     else:
         text.show_advice(found, advice.HEADINGS)
-    print(f"Report: {out / 'index.html'}", file=sys.stderr)
+    print(printable(f"Report: {out / 'index.html'}"), file=sys.stderr)
 
 
 def _count(name: str, given: str | None, least: int = 1) -> int | None:

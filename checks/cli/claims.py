@@ -2,13 +2,19 @@
 
 import json as jsonlib
 import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from checks.cli.options import Jobs, Json, Out, Scale, Scheduler, Seed, Size
+from checks.cli.options import Jobs, Json, Out, Resume, Scale, Scheduler, Seed, Size
 from gaugecheck.errors import InputError
+from gaugecheck.escapes import printable
+
+if TYPE_CHECKING:
+    from checks.results import Result
 
 Targets = Annotated[
     list[str] | None, Argument(help="Suites, claim ids, globs or conjecture files.  [default: every built-in claim]")
@@ -21,6 +27,7 @@ def run(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    resume: Resume = False,
     out: Out = None,
     json: Json = False,
     strict: Annotated[bool, Option("--strict", help="Exit with 1 if a verdict is inconclusive, too.")] = False,
@@ -31,16 +38,21 @@ def run(
     from checks.settings import Settings
 
     out = out or Path("reports") / folder.stems(["-".join(Path(target).stem for target in targets or ["all"])])[0]
-    results = session.run(targets or [], Settings(scale.value, seed, jobs, scheduler), out)
+    results = session.run(targets or [], Settings(scale.value, seed, jobs, scheduler, resume), out)
     if json:
-        print(results.json().decode())
+        print(printable(results.json().decode()))
     else:
         terminal.verdicts(results)
-    print(f"Report: {out / 'index.html'}", file=sys.stderr)
-    if failed := next((claim for claim in results.claims if claim.error), None):
-        raise InputError(f"{failed.id}: {failed.error}")
+    print(printable(f"Report: {out / 'index.html'}"), file=sys.stderr)
+    require_no_error(results.claims)
     if any(claim.contradicts or (strict and claim.verdict == "inconclusive") for claim in results.claims):
         raise Exit(1)
+
+
+def require_no_error(results: "Sequence[Result]") -> None:
+    """A check that stopped on an error must not pass for a finding, or for the lack of one."""
+    if failed := next((result for result in results if result.error), None):
+        raise InputError(f"{failed.id}: {failed.error}")
 
 
 def list_claims(targets: Targets = None, json: Json = False) -> None:
@@ -72,19 +84,21 @@ def show(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    resume: Resume = False,
 ) -> None:
     """Show a claim's hypotheses, statement, source, errata and controls, or its bound as a number."""
     from checks import targets
     from checks.cli import terminal
 
-    inquiry = targets.one(claim, scale.value)
+    with redirect_stdout(sys.stderr):  # users' code may print
+        inquiry = targets.one(claim, scale.value)
     if at is None:
         print(terminal.statement(inquiry.claim, latex))
         return
     from checks import bounds
     from checks.settings import Settings
 
-    print("\n".join(bounds.evaluated(inquiry, at, Settings(scale.value, seed, jobs, scheduler))))
+    print(printable("\n".join(bounds.evaluated(inquiry, at, Settings(scale.value, seed, jobs, scheduler, resume)))))
 
 
 def new(file: Annotated[Path, Argument(help="Such as hunch.toml.")]) -> None:
@@ -96,16 +110,17 @@ def new(file: Annotated[Path, Argument(help="Such as hunch.toml.")]) -> None:
             output.write(template.read_bytes())
     except OSError as error:
         raise InputError(f"cannot write {file}: {error.strerror}") from None
-    print(f"Wrote {file}. Check it with: gaugecheck run {file}", file=sys.stderr)
+    print(printable(f"Wrote {file}. Check it with: gaugecheck run {file}"), file=sys.stderr)
 
 
 def replay(file: Annotated[Path, Argument(help="A .counterexample.json from a report's folder.")]) -> None:
     """Solve a saved counterexample again. Exits with 1 if it no longer is one."""
     from checks import evidence
 
-    finding = evidence.replay(file)
+    with redirect_stdout(sys.stderr):
+        finding = evidence.replay(file)
     if (found := finding.counterexample) is None:
-        print(f"No violation this time. {finding.reason}")
+        print(printable(f"No violation this time. {finding.reason}"))
         raise Exit(1)
     print(f"Refuted again: the left side is {found.lhs!r} and the right {found.rhs!r}.")
 
@@ -130,4 +145,4 @@ def summarise(
     run = ["gaugecheck", "run", *results.targets, f"--scale={results.scale}", f"--seed={results.seed}"]
     commands = shlex.join([*run, f"--out={file.parent}"]), shlex.join(again)
     folder.publish(out, digest.files(results, plot or [], commands))
-    print(f"Summary: {out / 'README.md'}", file=sys.stderr)
+    print(printable(f"Summary: {out / 'README.md'}"), file=sys.stderr)

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 from checks.cli.options import Jobs, Json, Out, Scale, Scheduler, Seed, Size
+from gaugecheck.escapes import printable
 
 Names = Annotated[
     list[str] | None,
@@ -40,4 +41,4 @@ def figures(
             print(f"{figure['name']:17}{tally:15}{figure['title']}")
             for assertion in failed:
                 print(f"{'':17}fails: {assertion['statement']} {assertion['evidence']}")
-    print(f"Figures: {out / 'index.html'}", file=sys.stderr)
+    print(printable(f"Figures: {out / 'index.html'}"), file=sys.stderr)

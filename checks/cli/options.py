@@ -17,4 +17,8 @@ Seed = Annotated[int, Option(help="The same seed gives the same numbers, on any 
 Jobs = Annotated[int | None, Option(help="Worker processes.  [default: one for each core]")]
 Scheduler = Annotated[str | None, Option(help="Run on the Dask cluster of this scheduler.", metavar="ADDRESS")]
 Out = Annotated[Path | None, Option(help="Where to write.  [default: a folder under reports/]", metavar="DIR")]
+Resume = Annotated[
+    bool,
+    Option("--resume", help="Also reuse stored draws that ran your own code, if nothing that it reads has changed."),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]

@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from checks.results import Results, Verdict, tally
+from gaugecheck.escapes import printable
 from theory import Claim, latex, text
 from theory.statement import parts
 from theory.symbols import symbols_in
@@ -16,19 +17,21 @@ _COLOURS = {"proved": "blue", "supported": "green", "refuted": "red", "inconclus
 
 def verdicts(results: Results) -> None:
     """A line for each claim, and its reason where that is news."""
-    console, width = Console(highlight=False), max(len(claim.id) for claim in results.claims)
+    console, width = Console(highlight=False), max(len(printable(claim.id)) for claim in results.claims)
     for claim in results.claims:
         controls = f"{claim.controls_refuted} of {len(claim.controls)} controls refuted" if claim.controls else ""
         console.print(
-            Text.assemble((f"{claim.verdict:13}", _COLOURS[claim.verdict]), f"{claim.id:{width}}  ", (controls, "dim"))
+            Text.assemble(
+                (f"{claim.verdict:13}", _COLOURS[claim.verdict]), f"{printable(claim.id):{width}}  ", (controls, "dim")
+            )
         )
         if len(results.claims) <= 8 or not claim.verdict.passes:
             reasons = (
                 [finding.reason for finding in claim.findings] if claim.verdict == Verdict.MEASURED else [claim.reason]
             )
-            console.print(Padding(Text("\n".join(reasons)), (0, 0, 0, 13), expand=False))
+            console.print(Padding(Text(printable("\n".join(reasons))), (0, 0, 0, 13), expand=False))
         if claim.replay:
-            console.print(Text(f"{'':13}{claim.replay}"), soft_wrap=True)
+            console.print(Text(f"{'':13}{printable(claim.replay)}"), soft_wrap=True)
     if len(results.claims) > 1:
         console.print(tally(results.claims))
 
@@ -53,4 +56,4 @@ def statement(claim: Claim, as_latex: bool) -> str:
         "Controls": [show(control) for control in claim.controls],
     }
     blocks = ["\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines]
-    return "\n\n".join([f"{claim.id}: {claim.title}", *blocks])
+    return printable("\n\n".join([f"{claim.id}: {claim.title}", *blocks]))

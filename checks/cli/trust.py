@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option, Typer
 
-from checks.cli.claims import Targets
-from checks.cli.options import Jobs, Scheduler, Seed
+from checks.cli.claims import Targets, require_no_error
+from checks.cli.options import Jobs, Resume, Scheduler, Seed
+from gaugecheck.escapes import printable
 
 if TYPE_CHECKING:
     from checks.runner import Job
@@ -44,6 +45,7 @@ def seeds(
     count: Annotated[int, Option(min=1, help="How many seeds.")] = 3,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    resume: Resume = False,
 ) -> None:
     """Check claims on several seeds. Exits with 1 if a claim is refuted or a control is supported."""
     from checks.results import tally
@@ -53,14 +55,15 @@ def seeds(
 
     failed = False
     for current in range(seed, seed + count):
-        results = decide_all(inquiries(targets or [], "quick"), Settings("quick", current, jobs, scheduler))
+        results = decide_all(inquiries(targets or [], "quick"), Settings("quick", current, jobs, scheduler, resume))
         controls = [control.verdict for result in results for control in result.controls]
         refuted = sum(result.controls_refuted for result in results)
         print(f"Seed {current}: {tally(results)}; {refuted} of {len(controls)} controls refuted", flush=True)
         for result in results:
             if not result.verdict.passes:
-                print(f"  {result.id} is {result.verdict}: {result.reason}", flush=True)
-        failed |= any(result.contradicts or result.error for result in results)
+                print(printable(f"  {result.id} is {result.verdict}: {result.reason}"), flush=True)
+        require_no_error(results)
+        failed |= any(result.contradicts for result in results)
         failed |= any(verdict.passes for verdict in controls)
     raise Exit(failed)
 
@@ -80,13 +83,16 @@ def faults(targets: Targets = None, seed: Seed = 0, jobs: Jobs = None, scheduler
             [with_fault(inquiry, fault) for inquiry in found], Settings("quick", seed, jobs, scheduler)
         )
         refuted = [result.id for result in results if result.verdict == "refuted"]
-        print(f"When {fault}: {', '.join(refuted) or 'nothing'} refuted", flush=True)
+        print(printable(f"When {fault}: {', '.join(refuted) or 'nothing'} refuted"), flush=True)
+        require_no_error(results)
         missed |= not refuted
     raise Exit(missed)
 
 
 @trust.command()
-def statements(targets: Targets = None, seed: Seed = 0, jobs: Jobs = None, scheduler: Scheduler = None) -> None:
+def statements(
+    targets: Targets = None, seed: Seed = 0, jobs: Jobs = None, scheduler: Scheduler = None, resume: Resume = False
+) -> None:
     """Put a wrong constant or exponent into each two-sided statement. Exits with 1 if one still passes."""
     from checks.session import decide_all
     from checks.settings import Settings
@@ -94,9 +100,10 @@ def statements(targets: Targets = None, seed: Seed = 0, jobs: Jobs = None, sched
     from checks.trust.faults import misstatements
 
     wrong = [changed for inquiry in inquiries(targets or [], "quick") for changed in misstatements(inquiry)]
-    results = decide_all(wrong, Settings("quick", seed, jobs, scheduler))
+    results = decide_all(wrong, Settings("quick", seed, jobs, scheduler, resume))
     standing = [result for result in results if result.verdict != "refuted"]
     print(f"{len(results) - len(standing)} of {len(results)} wrong statements are refuted")
     for result in standing:
-        print(f"  {result.id}, as {result.statement}, is {result.verdict}")
+        print(printable(f"  {result.id}, as {result.statement}, is {result.verdict}"))
+    require_no_error(results)
     raise Exit(any(result.verdict.passes for result in standing))

@@ -36,6 +36,10 @@ class _Pilot:
     def storable(self) -> bool:
         return self.kept and self.files.unchanged
 
+    @property
+    def series(self) -> str | None:
+        return self.files.series(self.key)
+
     def __call__(self) -> Arrays:
         return {"candidates": np.array([plan.with_candidates().parameters for plan in self.plans])}
 

@@ -14,6 +14,7 @@ from checks.fingerprint import sources
 from checks.results import Control, Finding, Plot, Result, Term
 from checks.runner import Job
 from checks.store import Arrays
+from gaugecheck.escapes import printable
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def illustrate(result: Result) -> Job[Artwork]:
     try:
         return (yield from draw(plots, formulas))
     except Exception as error:  # no picture is worth the verdicts of a whole run
-        print(f"{result.id} could not be illustrated: {type(error).__name__}: {error}", file=sys.stderr)
+        print(printable(f"{result.id} could not be illustrated: {type(error).__name__}: {error}"), file=sys.stderr)
         return Artwork()
 
 

@@ -9,6 +9,7 @@ from checks import folder
 from checks.report.plots import figure, style
 from checks.results import Result, Results, Verdict, tally
 from gaugecheck.errors import unknown
+from gaugecheck.escapes import printable
 
 
 def files(results: Results, plotted: Sequence[str], commands: Sequence[str]) -> dict[str, bytes]:
@@ -17,12 +18,12 @@ def files(results: Results, plotted: Sequence[str], commands: Sequence[str]) -> 
     for name in (name for name in plotted if name not in claims):
         raise unknown("claim", name, claims)
     controls = [control.verdict for claim in results.claims for control in claim.controls]
-    versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
+    versions = ", ".join(_text(f"{name} {version}") for name, version in results.versions.items())
     blocks = [
         "# Summary of verdicts",
-        f"{len(claims)} claims at {results.scale} scale and seed {results.seed}: {tally(results.claims)}. "
+        f"{len(claims)} claims at {_text(results.scale)} scale and seed {results.seed}: {tally(results.claims)}. "
         f"{controls.count(Verdict.REFUTED)} of {len(controls)} controls are refuted. Made with {versions}, by:",
-        "\n".join(f"    {command}" for command in commands),
+        "\n".join(f"    {printable(command)}".replace("\n", "\n    ") for command in commands),
     ]
     pictures = {}
     for name, stem in zip(plotted, folder.stems(plotted), strict=True):
@@ -62,4 +63,4 @@ def _row(claim: Result) -> str:
 
 
 def _text(words: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|$~&#])", r"\\\1", " ".join(words.split()))
+    return re.sub(r"([\\`*_\[\]<>|$~&#])", r"\\\1", printable(" ".join(words.split())))

@@ -1,8 +1,9 @@
 """A claim's draws as CSV, in the form that a conjecture's `data` key reads."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from csv import writer
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,26 +11,36 @@ import numpy as np
 from checks.batch import OMISSION
 from checks.inquiry import Outcome
 from checks.table import Table
+from gaugecheck.escapes import printable
+
+ROWS_AT_ONCE = 50_000  # a few megabytes of text; the whole file can take gigabytes
 
 
-def csv(outcome: Outcome) -> bytes:
+def csv(outcome: Outcome) -> Iterator[bytes]:
     """A row for each draw and point. A bracketed value has two columns. A proof lists the values it was tried on."""
-    blocks = [block for table in outcome.tables for block in _blocks(table, len(outcome.tables) > 1)]
-    if not blocks:
+    parts = [part for table in outcome.tables for part in _parts(table, named=len(outcome.tables) > 1)]
+    if not parts:
         curves = [curve for plot in outcome.result.plots for curve in plot.curves]
-        blocks = [
-            {"x": curve.x, "left": curve.estimate, "right": curve.predicted or [""] * len(curve.x)} for curve in curves
-        ]
-    names = list(dict.fromkeys(name for block in blocks for name in block))
-    output = writer(buffer := io.StringIO(), lineterminator="\n")
-    output.writerow(map(as_text, names))
-    for block in blocks:
-        blank = [""] * len(next(iter(block.values())))
-        output.writerows(zip(*(block.get(name, blank) for name in names), strict=True))
+        rows = (zip(c.x, c.estimate, c.predicted or [None] * len(c.x), strict=True) for c in curves)
+        yield _lines(chain([["x", "left", "right"] if curves else []], *rows))
+        return
+    names = list(dict.fromkeys(name for part in parts for name in part))
+    yield _lines([map(as_text, names)])
+    for part in parts:
+        draws, points = part["draw"].shape
+        blank, step = np.broadcast_to(np.array(""), (draws, points)), max(ROWS_AT_ONCE // points, 1)
+        for first in range(0, draws, step):
+            columns = (part.get(name, blank)[first : first + step].ravel() for name in names)
+            yield _lines(zip(*((1 * c if c.dtype == bool else c).tolist() for c in columns), strict=True))
+
+
+def _lines(rows: Iterable[Iterable[Any]]) -> bytes:
+    writer(buffer := io.StringIO(), lineterminator="\n").writerows(rows)
     return buffer.getvalue().encode()
 
 
-def _blocks(table: Table, named: bool) -> Iterator[dict[str, list[Any]]]:
+def _parts(table: Table, named: bool) -> Iterator[dict[str, Any]]:
+    """For each cell, the columns of the file as views of shape (draws, points), which take no memory."""
     grid = table.grid
     alike = all(column.low.shape[1] == 1 for cell in table.cells for column in cell.columns.values())
     cells = [cell.rows for cell in table.cells]
@@ -38,18 +49,18 @@ def _blocks(table: Table, named: bool) -> Iterator[dict[str, list[Any]]]:
     omits = OMISSION in table.measured and any(cell.columns[OMISSION].low.any() for cell in table.cells)
     for cell in table.cells:
         rows = cell.rows[:1] if alike else cell.rows
-        block: dict[str, list[Any]] = {"experiment": [table.name] * (cell.draws * len(rows))} if named else {}
-        block |= {
-            name: [as_text(value) for value in grid.values[name][rows].tolist()] * cell.draws for name in settings
-        }
-        block["draw"] = np.repeat(np.arange(cell.draws), len(rows)).tolist()
-        for name in (name for name in cell.columns if name != OMISSION or omits):
-            column = cell.column(name)[:, : len(rows)]
-            ends = {f"{name}_low": column.low, f"{name}_high": column.high} if name in bracketed else {name: column.low}
-            block |= {label: (1 * end).ravel().tolist() for label, end in ends.items()}
-        yield block
+        part: dict[str, Any] = {"experiment": np.array(table.name, dtype=object)} if named else {}
+        for name in settings:
+            part[name] = np.array([as_text(value) for value in grid.values[name][rows].tolist()], dtype=object)
+        part["draw"] = np.arange(cell.draws)[:, None]
+        for name, column in ((name, column) for name, column in cell.columns.items() if name != OMISSION or omits):
+            part |= (
+                {f"{name}_low": column.low, f"{name}_high": column.high} if name in bracketed else {name: column.low}
+            )
+        yield {name: np.broadcast_to(values, (cell.draws, len(rows))) for name, values in part.items()}
 
 
 def as_text(value: Any) -> str:
     """A spreadsheet would run text that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else str(value)
+    text = printable(str(value))
+    return f"'{text}" if isinstance(value, str) and text.startswith(("=", "+", "-", "@", "\t")) else text

@@ -11,6 +11,7 @@ from checks.grid import number
 from checks.report.artwork import Artwork, plot_key
 from checks.report.inline import Sheet
 from checks.results import Plot, Result, Results, Span, Verdict
+from gaugecheck.escapes import printable
 
 _SHARED = Markup("<!-- shared -->")  # users' text is escaped, so it cannot hold this
 
@@ -46,7 +47,8 @@ def template(name: str, artwork: Sequence[Artwork], **context: Any) -> str:
         "interval": _interval,
         "values": _values,
     }
-    return pages.get_template(name).render(shared=_SHARED, **context).replace(_SHARED, sheet.shared(), 1)
+    page = pages.get_template(name).render(shared=_SHARED, **context)
+    return printable(page.replace(_SHARED, sheet.shared(), 1))
 
 
 def render(results: Results, artwork: Sequence[Artwork], stems: Sequence[str]) -> str:

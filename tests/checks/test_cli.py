@@ -129,6 +129,28 @@ def test_users_text_stays_text_and_inside_the_folder(cli, conjecture, tmp_path):
     assert {path.parent for path in tmp_path.rglob("*.pdf")} == {tmp_path / "deep/out"}
 
 
+def test_control_characters_in_users_text_reach_no_output(cli, conjecture, tmp_path):
+    text = "a\x1b[31m\x07\x9b\u202eb"
+    np.save(tmp_path / f"{text}.npy", np.eye(30, 40))
+    body = SMALL.replace("eta = 0.01", f"eta = 0.01\nmatrix = ['gaussian', {json.dumps(text + '.npy')}]")
+    header = f"claim = 'always(R <= 0)'\nid = {json.dumps(text)}\ntitle = {json.dumps(text)}"
+    file, out = conjecture(header, f"{text}.toml", body), tmp_path / text
+    shown = [
+        cli("run", file, "--jobs=1", f"--out={out}"),
+        cli("run", file, "--jobs=1", f"--out={out}", "--json"),
+        cli("show", file),
+        cli("summarise", out / "results.json", f"--plot={text}", f"--out={out}"),
+        cli("new", f"new{text}.toml"),
+        cli("run", f"absent{text}.toml"),
+    ]
+    assert [status for status, _, _ in shown] == [1, 1, 0, 0, 0, 2]
+    assert json.loads(shown[1][1])["claims"][0]["title"] == text
+    written = [next(out.glob(f"*.{kind}")).read_text("utf-8") for kind in ("html", "md", "csv")]
+    for output in [*written, *(printed + said for _, printed, said in shown)]:
+        assert "u001b" in output
+        assert not set(output) & set("\x1b\x07\x9b\u202e")
+
+
 def test_a_counterexample_that_needs_other_draws_replays(cli, conjecture):
     (claim,) = json.loads(cli("run", conjecture('claim = "always(R <= mean(R)/2)"'), "--jobs=1", "--json")[1])["claims"]
     assert cli(*shlex.split(claim["replay"])[1:])[0] == 0

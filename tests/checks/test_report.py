@@ -1,10 +1,18 @@
 import json
 import shutil
+import tracemalloc
 
+import numpy as np
 import pytest
 
+from checks import folder
+from checks.bracket import Bracket
+from checks.grid import grid
+from checks.inquiry import Outcome
+from checks.report import draws
 from checks.report.artwork import typeset
 from checks.report.inline import Sheet
+from checks.table import Cell, Table
 
 CLAIMS = ["exponent-ceiling", "descent-cone-width", "ls-overconstrained"]
 
@@ -53,6 +61,19 @@ def test_the_report_works_offline_wide_and_narrow(cli, tmp_path, browser):
     page.uncheck("input[value=supported]")
     assert shown() == ["exponent-ceiling"]
     assert not errors
+
+
+def test_the_csv_is_written_without_being_held_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(draws, "ROWS_AT_ONCE", 700)
+    values = np.random.default_rng(0).random((1000, 100))
+    table = Table("t", grid(rho=list(range(100))), [Cell(np.arange(100), {"R": Bracket.exactly(values)})])
+    tracemalloc.start()
+    folder.publish(tmp_path, {"t.csv": draws.csv(Outcome(None, [table]))})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < (tmp_path / "t.csv").stat().st_size / 4
+    expected = [(rho, draw, values[draw, rho]) for draw in range(1000) for rho in range(100)]
+    assert np.array_equal(np.loadtxt(tmp_path / "t.csv", delimiter=",", skiprows=1), expected)
 
 
 def test_sharing_glyphs_loses_none():

@@ -4,14 +4,15 @@ import errno
 import json
 import os
 import signal
-import sys
 import time
-from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
 import checks
+from checks import session, targets
+from checks.settings import Settings
 from gaugecheck.errors import InputError
 
 CONJECTURE = """
@@ -52,9 +53,9 @@ class Study:
         return [int(pid) for pid in self.log.read_text().split()]
 
     def run(self, **options):
-        """The estimates, and how many matrices had to be drawn for them."""
+        """The estimates, and how many matrices had to be drawn for them. To save time, in this process."""
         before = len(self.calls())
-        points = checks.check(self.file, **{"jobs": 1} | options).points
+        points = session.decide(targets.one(str(self.file), "quick"), Settings(**{"jobs": 1} | options)).points
         return [point.estimate for point in points], len(self.calls()) - before
 
 
@@ -91,73 +92,78 @@ def test_any_number_of_jobs_gives_the_same_numbers_and_another_seed_does_not(stu
     assert study.run(seed=1)[0] != undisturbed
 
 
-def test_the_store_follows_the_code_and_not_the_wording(study, undisturbed):
+def test_resuming_follows_the_code_and_not_the_wording(study, undisturbed):
     study.run()
     study.file.write_text(
         CONJECTURE.replace('claim = "R <= 99"', 'title = "Other"\nid = "other"\nclaim = "median(R) >= 0"')
     )
-    assert study.run()[1] == 0
+    assert study.run(resume=True)[1] == 0
     study.hooks.write_text(HOOKS.replace('/ np.sqrt(at["m"])', '/ np.sqrt(2 * at["m"])'))
-    changed, calls = study.run()
+    changed, calls = study.run(resume=True)
     assert calls == 240
     assert changed[:2] != undisturbed
 
 
-IMPORTS = {
-    "at the top": "from constants import LEVEL\ndef f(draw): return LEVEL",
-    "in the function": "def f(draw):\n    import constants\n    return constants.LEVEL",
-    "through a package": "import tools.deep\ndef f(draw): return tools.deep.LEVEL",
-    "by a call": "import importlib\ndef f(draw): return importlib.import_module('constants').LEVEL",
-    "by its path": "import runpy\ndef f(draw): return runpy.run_path(str(HERE / 'constants.py'))['LEVEL']",
-}
+def test_draws_of_users_code_are_reused_only_on_resuming(cli, tmp_path, empty_store):
+    (tmp_path / "mine.py").write_text(
+        "from pathlib import Path\ndef f(draw): return float(Path('level.txt').read_text()) + draw.rng.random() / 9"
+    )
+    (tmp_path / "c.toml").write_text('claim = "H <= 2"\ndraws = 40\n[measure]\nH = { python = "mine.py:f" }')
+    statuses = []
+    for level, *options in [["1"], ["100", "--resume"], ["100"]]:
+        (tmp_path / "level.txt").write_text(level)
+        statuses.append(cli("run", "c.toml", "--jobs=1", *options)[0])
+    assert statuses == [0, 0, 1]
 
 
-@pytest.fixture
-def importing(tmp_path, monkeypatch, empty_store):
-    """A function that writes a hook beside the files that it may import, and gives the folder."""
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-    def write(code, name="study", level=1):
-        (folder := tmp_path / name).joinpath("tools").mkdir(parents=True)
-        (folder / "constants.py").write_text(f"LEVEL = {level}")
-        (folder / "tools/deep.py").write_text("from .deeper import LEVEL")
-        (folder / "tools/deeper.py").write_text("from constants import LEVEL")
-        opening = "import pathlib, sys\nHERE = pathlib.Path(__file__).parent\nsys.path.insert(0, str(HERE))\n"
-        (folder / "hook.py").write_text(opening + code)
-        return folder
-
-    return write
+def test_resuming_never_mixes_the_draws_of_two_runs(study, monkeypatch, undisturbed):
+    study.run()
+    with monkeypatch.context() as patch:
+        patch.setattr("checks.runner.perform", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            study.run()
+    assert study.run(resume=True) == (undisturbed, 240)
 
 
-def level_in(folder):
-    return checks.check({"draws": 2, "measure": {"R": {"python": f"{folder}/hook.py:f"}}}, jobs=1).points[0].estimate
+def test_built_in_draws_are_reused_beside_those_of_users_code(study, monkeypatch):
+    inquiries = targets.inquiries(["descent-cone-width", str(study.file)], "quick")
+    session.decide(inquiries[0], Settings(jobs=1))
+    stored = []
+    monkeypatch.setattr("checks.store.Store.put", lambda store, key, arrays: stored.append(arrays))
+    session.decide_all(inquiries, Settings(jobs=1))
+    assert {"R" in arrays for arrays in stored} == {True}
 
 
-@pytest.mark.parametrize("how", IMPORTS)
-def test_the_store_follows_what_a_hook_imports(importing, how):
-    folder = importing(IMPORTS[how])
-    assert level_in(folder) == 1
-    (folder / "constants.py").write_text("LEVEL = 2")
-    assert level_in(folder) == 2
+def test_advice_reuses_draws_of_users_code_only_on_resuming(study, cli):
+    def calls(*options):
+        before = len(study.calls())
+        assert (
+            cli("advise", "--N=20", "--m=12", "--s=1", "--matrix=mine.py:matrix", "--draws=4", "--jobs=1", *options)[0]
+            == 0
+        )
+        return len(study.calls()) - before
+
+    assert calls() == calls() > calls("--resume")
 
 
-def test_a_law_follows_what_its_hook_imports(importing):
-    folder = importing("from constants import LEVEL\ndef f(rng, at): return [LEVEL, 0]\ndef g(draw): return draw.x0[0]")
-    model = {"N": 2, "m": 2, "signal": f"{folder}/hook.py:f"}
-    conjecture = {"draws": 2, "model": model, "measure": {"R": {"python": f"{folder}/hook.py:g"}}}
-    for level in 1, 2:
-        (folder / "constants.py").write_text(f"LEVEL = {level}")
-        assert checks.check(conjecture, jobs=1).points[0].estimate == level
+def test_a_long_session_sees_edits_to_what_its_hooks_import(tmp_path, monkeypatch, empty_store):
+    """Both in the draws and in `tau_star`, which is worked out before them."""
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "mine.py").write_text(
+        "from constants import LEVEL\ndef signal(rng, at): return [LEVEL, 0]\ndef first(draw): return draw.x0[0]"
+    )
+    model = {"N": 2, "m": 2, "signal": f"{tmp_path}/mine.py:signal"}
+    measure = {"R": {"python": f"{tmp_path}/mine.py:first", "program": "ls", "parameter": "tuned"}}
+    for level in 1, 20:
+        (tmp_path / "constants.py").write_text(f"LEVEL = {level}")
+        (point,) = checks.check({"draws": 2, "model": model, "measure": measure}, jobs=1).points
+        assert (point.estimate, point.at["parameter"]) == (level, level)
 
 
-def test_hooks_in_two_folders_keep_their_own_imports(importing):
-    assert [level_in(importing(IMPORTS["at the top"], f"study{level}", level)) for level in (1, 2)] == [1, 2]
-
-
-def test_an_import_edited_during_the_run_stops_it_and_is_not_stored(importing, empty_store):
-    folder = importing("import constants\ndef f(draw): return (HERE / 'constants.py').write_text('LEVEL = 22')")
-    with pytest.raises(InputError, match=r"constants\.py was edited during the run"):
-        level_in(folder)
+def test_a_hook_edited_during_the_run_stops_it_and_is_not_stored(study, empty_store):
+    study.hooks.write_text(HOOKS.replace("    time.sleep", "    os.utime(__file__, (0, 0))\n    time.sleep"))
+    with pytest.raises(InputError, match=r"mine\.py was edited during the run"):
+        study.run()
     assert not list(empty_store.rglob("*.npz"))
 
 
@@ -166,7 +172,7 @@ def test_the_pilots_for_best_run_once_whatever_the_workers_and_the_seed(study, m
     study.file.write_text(text.replace("draws = 120", "draws = 8"))
     numbers, calls = study.run(jobs=2)
     assert calls > 16
-    assert study.run(jobs=2, seed=1)[1] == 16
+    assert study.run(jobs=2, seed=1, resume=True)[1] == 16
     monkeypatch.setenv("GAUGECHECK_CACHE", str(tmp_path / "another"))
     assert study.run() == (numbers, calls)
 
@@ -174,7 +180,7 @@ def test_the_pilots_for_best_run_once_whatever_the_workers_and_the_seed(study, m
 def test_the_store_follows_the_solver(study, monkeypatch):
     study.run()
     monkeypatch.setattr("checks.fingerprint.solvers", lambda: "edited")
-    assert study.run()[1] == 240
+    assert study.run(resume=True)[1] == 240
 
 
 @pytest.mark.parametrize(
@@ -189,7 +195,7 @@ def test_a_damaged_store_file_is_drawn_again(study, empty_store, undisturbed, da
     study.run()
     for file in empty_store.rglob("*.npz"):
         file.write_bytes(damage(file.read_bytes()))
-    assert study.run() == (undisturbed, 240)
+    assert study.run(resume=True) == (undisturbed, 240)
 
 
 def test_a_store_that_cannot_be_written_costs_nothing_but_time(study, empty_store, undisturbed):
@@ -200,15 +206,12 @@ def test_a_store_that_cannot_be_written_costs_nothing_but_time(study, empty_stor
 def test_a_full_disk_leaves_the_earlier_report_whole(study, cli, tmp_path, monkeypatch):
     assert cli("run", "c.toml", "--jobs=1", "--out=out")[0] == 0
     before = {path: path.read_bytes() for path in (tmp_path / "out").glob("*.*") if path.is_file()}
-    write = Path.write_bytes
 
-    def full(path, content):
-        if path.name == "index.html":
-            write(path, content[:100])
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return write(path, content)
+    def full(outcome):
+        yield b"the first rows"
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(Path, "write_bytes", full)
+    monkeypatch.setattr("checks.report.draws.csv", full)
     status, _, err = cli("run", "c.toml", "--jobs=1", "--out=out", "--seed=1")
     assert (status, {path: path.read_bytes() for path in before}) == (2, before)
     assert "No space left" in err
@@ -224,10 +227,12 @@ def test_a_stopped_run_leaves_no_process_and_keeps_its_finished_batches(
     wait_until(lambda: any(empty_store.rglob("*.npz")))
     children = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
     process.send_signal(stop)
-    assert "Traceback" not in process.communicate()[1]
-    assert process.returncode != 0
+    err = process.communicate()[1]
+    assert "Traceback" not in err
+    if stop == signal.SIGINT:
+        assert (process.returncode, "stopped" in err, "--resume" in err) == (130, True, True)
     wait_until(lambda: not any(map(alive, children)))
-    numbers, calls = study.run()
+    numbers, calls = study.run(resume=True)
     assert numbers == undisturbed
     assert calls < 240
 
@@ -240,11 +245,11 @@ def test_two_runs_at_once_in_one_folder(study, start, tmp_path, undisturbed):
 
 
 def test_a_claim_that_kills_its_worker_leaves_the_others(study, cli, tmp_path, undisturbed):
-    (tmp_path / "fatal.py").write_text("import os\ndef f(draw): os._exit(9)")
+    (tmp_path / "fatal.py").write_text("import os\ndef f(draw): os.kill(os.getpid(), 9)")
     (tmp_path / "fatal.toml").write_text('draws = 1\n[measure]\nR = { python = "fatal.py:f" }')
     status, out, err = cli("run", "fatal.toml", "c.toml", "--jobs=2", "--json")
     assert (status, [point["estimate"] for point in json.loads(out)["claims"][1]["points"]]) == (2, undisturbed)
-    assert "a worker died" in err
+    assert "may have run out of memory" in err
 
 
 @pytest.mark.filterwarnings("ignore")
