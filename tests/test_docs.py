@@ -32,7 +32,8 @@ SCRIPT = re.compile(r"(?:\S*/)?(?:python -m pytest|pytest|python) .*?((?:benchma
 PEERS = ".venv-bench"
 IN_CI = {
     command.strip().replace(" -q ", " ")
-    for line in (ROOT / ".ci/run").read_text("utf-8").splitlines()
+    for script in ("run", "try-wheel")
+    for line in (ROOT / ".ci" / script).read_text("utf-8").splitlines()
     for command in line.split("&&")
 }
 

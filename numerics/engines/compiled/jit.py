@@ -1,22 +1,16 @@
-"""Compiling the engines' loops, once for each installation.
+"""Compiling the engines' loops, once for each installation."""
 
-Numba's cache misses edits in other files: after changing a constant or a loop that kernels elsewhere import, delete
-the engines' __pycache__ folders.
-"""
-
-import os
 import subprocess
 import sys
 from collections.abc import Callable
-from pathlib import Path
-from tempfile import gettempdir
 from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from numba import njit, types
+from numba import config, njit, types
 from numba.core import event
 
+from numerics.engines.compiled import cache
 from numerics.problem import Array
 
 real, integer, flag = types.float64, types.int64, types.boolean
@@ -24,9 +18,25 @@ vector, matrix, stack = real[::1], real[:, ::1], real[:, :, ::1]
 indices = integer[::1]
 fixed_matrix, strided_matrix = (types.Array(real, 2, layout, readonly=True) for layout in "CA")
 
-# Sums may be reordered, which lets them be vectorised. NaN keeps its meaning, so that it fails every test.
-inner = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-_as_written = njit(cache=True, error_model="numpy")
+
+def inner(function: Callable[..., Any]) -> Any:
+    """A compiled loop whose sums may be reordered, and so vectorised. NaN keeps its meaning, and fails every test."""
+    return _kept(njit(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})(function))
+
+
+def as_written(function: Callable[..., Any]) -> Any:
+    """A compiled loop whose arithmetic keeps its order."""
+    return _kept(njit(error_model="numpy")(function))
+
+
+def _kept(dispatcher: Any) -> Any:
+    """Numba reads its setting when caching is enabled, so other packages' code stays where it was."""
+    theirs, config.CACHE_DIR = config.CACHE_DIR, str(cache.folder_of(dispatcher.py_func.__module__))
+    try:
+        dispatcher.enable_caching()
+    finally:
+        config.CACHE_DIR = theirs
+    return dispatcher
 
 
 @inner
@@ -57,7 +67,7 @@ def kernel(*signature: Any, reorder: bool = True) -> Callable[[Callable[..., Any
     """
 
     def register(function: Callable[..., Any]) -> Any:
-        _waiting.append(((inner if reorder else _as_written)(function), signature))
+        _waiting.append(((inner if reorder else as_written)(function), signature))
         return _waiting[-1][0]
 
     return register
@@ -97,7 +107,7 @@ def load() -> None:
     """Compile the kernels unless they are cached, and say so on standard error."""
     if not _waiting or _cached():
         return
-    with FileLock(Path(gettempdir()) / f"gaugecheck-{os.getppid()}.lock"):  # one worker compiles for its siblings
+    with FileLock(cache.home() / "lock"):  # one worker compiles for all
         if not _cached():
             print("gaugecheck: compiling a solver; this happens once and takes some seconds", file=sys.stderr)
             # Freshly compiled code rounds differently from its cached copy, so another process compiles and all load.
