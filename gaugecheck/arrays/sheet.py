@@ -80,7 +80,8 @@ def read(text: str) -> Sheet:
     width = len(names or _trimmed(_split(lines[start], delimiter))) or 1
     for i, comment in comments.items():
         row = _split(comment, delimiter) if names and i > header else []
-        if len(row) - width in (0, 1) and any(number(cell, ",") is not None for cell in row):
+        is_label = len(row) == width > 1 and row[0][1:2].isalpha()
+        if is_label or (len(row) - width in (0, 1) and any(number(cell, ",") is not None for cell in row)):
             raise InputError(f"line {i} may be a comment or a row of data; delete the line, or its #")
     end = max(lines) if max(lines) - 1 - filled[-1] > _SPARE_LINES else filled[-1]
 

@@ -124,7 +124,14 @@ def test_rows_without_numbers_are_rows(saved):
 
 
 @pytest.mark.parametrize(
-    "text", ["run,R\nok,1.5\n#a,100\nok,2.5\n", "run,R\n\n#a,\nok,2.5\n", "N R\n1 2\n# 3 4\n", "R\n1\n# 5\n2\n"]
+    "text",
+    [
+        "run,R\nok,1.5\n#a,100\nok,2.5\n",
+        "run,R\n\n#a,\nok,2.5\n",
+        "run,R\nok,1.5\n#a,failed\n",
+        "N R\n1 2\n# 3 4\n",
+        "R\n1\n# 5\n2\n",
+    ],
 )
 def test_a_row_is_not_taken_for_a_comment(saved, text):
     with pytest.raises(InputError, match="line 3 may be a comment or a row"):
