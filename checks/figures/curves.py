@@ -108,13 +108,16 @@ class Study:
 
     @cached_property
     def fits(self) -> dict[Program, Array]:
-        """The RBF fit to each cloud, on the curve's own grid. NaN beyond the cloud."""
+        """The RBF fit to each cloud, on the curve's own grid. NaN beyond the cloud.
+
+        As in the paper, the kernel acts on the parameter itself, not on ρ, and QP's loss takes λ in units of η.
+        """
 
         def fit(program: Program) -> Array:
-            (x, y), rho = self.cloud(program), self.curves[program].rho
-            return np.where(
-                (x.min() <= rho) & (rho <= x.max()), rbf.smoothed(x, y, rho, *self.smoothing[program]), np.nan
-            )
+            (x, y), curve = self.cloud(program), self.curves[program]
+            best = curve.best / self.setting.eta if program == "qp" else curve.best
+            fitted = rbf.smoothed(best * x, y, best * curve.rho, *self.smoothing[program])
+            return np.where((x.min() <= curve.rho) & (curve.rho <= x.max()), fitted, np.nan)
 
         return {program: fit(program) for program in self.smoothing}
 

@@ -98,7 +98,7 @@ def _signals(case: Limits) -> str:
 class Contours:
     name: str
     case: Limits
-    note = "A reconstruction from the paper's formulas. The levels other than 2 and 3, and the simulation, are ours."
+    note = "A reconstruction from the paper's formulas. The level ½ and the simulation are ours."
 
     @property
     def title(self) -> str:

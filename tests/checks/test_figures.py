@@ -2,6 +2,7 @@
 
 import csv
 import json
+from functools import cache
 from math import inf, log, nan, sqrt
 
 import numpy as np
@@ -26,11 +27,9 @@ SMALL = Setting(2, 40, 100, 0.1, 3, 41)
 
 
 @pytest.fixture(autouse=True, scope="module")
-def few_draws(tmp_path_factory):
+def one_store(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GAUGECHECK_CACHE", str(tmp_path_factory.mktemp("cache")))
-        patch.setattr(sweeps, "QUICK_DRAWS", 2)
-        patch.setitem(stojnic.DRAWS, "quick", 12)
         yield
 
 
@@ -39,6 +38,7 @@ def study():
     return Study(SMALL, Sweep(SMALL, 0)(), {})
 
 
+@cache
 def made(name):
     return runner.run([gallery.ENTRIES[name].make("quick", 0)], Settings(jobs=1).pool)[0]
 
@@ -89,11 +89,22 @@ def test_the_triangular_factor_has_the_law_of_a_tall_matrix():
     assert stats.ks_2samp(ours, theirs).pvalue.min() > 1e-6
 
 
-def test_merging_points_keeps_the_rbf_fit():
+@pytest.mark.parametrize("epsilon", [1e-6, 1e-3, 0.05, 100])
+def test_the_shortcuts_keep_the_rbf_fit_whether_it_interpolates_or_is_flat(epsilon):
     rng = np.random.default_rng(0)
-    x, at = np.repeat(rng.uniform(0.5, 2, 300), 3), np.linspace(0.6, 1.9, 50)
+    x, at = np.repeat(rng.uniform(0.5, 2, 1100), 2), np.linspace(0.6, 1.9, 50)
     y = 10 + 100 * np.log(x) ** 2 + rng.normal(size=len(x))
-    assert rbf.smoothed(x, y, at, 0.05, 0.9) == pytest.approx(Rbf(x, y, epsilon=0.05, smooth=0.9)(at), rel=1e-3)
+    assert rbf.smoothed(x, y, at, epsilon, 0.9) == pytest.approx(Rbf(x, y, epsilon=epsilon, smooth=0.9)(at), rel=2e-3)
+
+
+@pytest.mark.parametrize("program", sweeps.PROGRAMS)
+def test_the_rbf_kernel_acts_on_the_parameter_and_not_on_rho(study, program):
+    (rho, loss), curve = study.cloud(program), study.curves[program]
+    unit = SMALL.eta if program == "qp" else 1
+    theirs = Rbf(rho * curve.best / unit, loss, epsilon=0.05, smooth=1)(study.arrays[f"{program} grid"] / unit)
+    ours = Study(SMALL, study.arrays, {program: (0.05, 1)}).fits[program]
+    inside = np.isfinite(ours)
+    assert inside.sum() > 20 and ours[inside] == pytest.approx(theirs[inside], rel=2e-3)
 
 
 def test_haar_transforms():
@@ -138,6 +149,21 @@ def test_every_entry_has_a_picture_data_and_assertions(name):
     assert result.assertions or name == "berk-12"
     assert json.loads(gallery.as_json({"settings": result.settings}))["settings"]
     assert not any(setting.get("uncertified") for setting in result.settings)
+
+
+MAY_FAIL = {  # words of an assertion, and the figures in which docs/figures.md says that it fails at quick scale
+    "RBF fits": {f"berk-{number}" for number in (1, 5, 6, 7, 9, 11)},
+    "scatter most for BP, in log ρ": {"berk-5"},
+    "That fall steepens": {"berk-2"},
+    "LS goes farther than BP": {"berk-10", "berk-11"},
+}
+
+
+@pytest.mark.parametrize("name", gallery.ENTRIES)
+def test_the_assertions_hold_except_where_the_docs_say_otherwise(name):
+    excused = [words for words, names in MAY_FAIL.items() if name in names]
+    failed = [found for found in made(name).assertions if not found.holds]
+    assert [found for found in failed if not any(words in found.statement for words in excused)] == []
 
 
 @pytest.mark.parametrize("name", ["stojnic-table-1", "stojnic-table-3"])
