@@ -40,7 +40,7 @@ class _Files(WorkerPlugin):
     name: str
 
     def setup(self, worker: Any) -> None:
-        self.before = set(sys.modules)
+        self.before = {*sys.modules, *_OURS}
         for index, (name, content) in enumerate(self.contents.items()):
             copy = Path(worker.local_directory) / self.name / str(index) / Path(name).name
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -50,18 +50,16 @@ class _Files(WorkerPlugin):
     def teardown(self, worker: Any) -> None:
         """A worker outlives the run, and the user may edit their modules before the next, which imports them anew."""
         rmtree(Path(worker.local_directory) / self.name, ignore_errors=True)
-        installed = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
         for name, module in sys.modules.copy().items():
-            file = Path(getattr(module, "__file__", None) or "")
-            package = name.partition(".")[0]
-            new = package not in self.before and package not in _OURS
-            if (
-                new
-                and file.suffix == ".py"
-                and "site-packages" not in file.parts
-                and not any(map(file.is_relative_to, installed))
-            ):
+            if name.partition(".")[0] not in self.before and _is_users(module):
                 del sys.modules[name]
+
+
+def _is_users(module: object) -> bool:
+    """Whether a module is Python source from outside the standard and the installed libraries."""
+    file = Path(getattr(module, "__file__", None) or "")
+    installed = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    return file.suffix == ".py" and not installed and not file.is_relative_to(sysconfig.get_path("stdlib"))
 
 
 def _perform(task: bytes, run: str, code: str) -> Any:
@@ -90,8 +88,8 @@ class _Watch:
 
     client: Any
     address: str
-    last_seen: float | None = None  # when there last was a worker
-    warned: bool = False
+    had_workers: bool = False
+    empty_since: float | None = None
 
     def __call__(self) -> None:
         try:
@@ -101,12 +99,12 @@ class _Watch:
         if workers is None:
             raise ClusterLost(f"the Dask scheduler at {self.address} has gone.")
         if workers:
-            self.last_seen = time.monotonic()
-        elif self.last_seen is not None and time.monotonic() - self.last_seen > PATIENCE:
-            raise ClusterLost(f"the Dask cluster at {self.address} has had no worker for {PATIENCE} seconds.")
-        elif not self.warned:
+            self.had_workers, self.empty_since = True, None
+        elif self.empty_since is None:
+            self.empty_since = time.monotonic()
             print(f"The Dask cluster at {self.address} has no worker; waiting for one.", file=sys.stderr)
-        self.warned = not workers
+        elif self.had_workers and time.monotonic() - self.empty_since > PATIENCE:
+            raise ClusterLost(f"the Dask cluster at {self.address} has had no worker for {PATIENCE} seconds.")
 
 
 @contextmanager

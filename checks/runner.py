@@ -1,5 +1,6 @@
 """Runs many jobs side by side. A job is a generator that yields the tasks it needs and is sent their results."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -85,6 +86,7 @@ class _Run:
     suspects: set[str] = field(default_factory=set)  # in flight when a worker died; each is tried again alone
     workers: Workers | None = None  # started on first need, so that a stored run starts none
     renewed: set[str] = field(default_factory=set)  # the series whose earlier draws have been deleted
+    checked: float = 0.0  # when the workers were last checked
     finished: int = 0
 
     def stored(self, task: Task) -> Arrays | None:
@@ -139,11 +141,11 @@ class _Run:
 
     def collect(self) -> None:
         done = wait(self.flying, 0 if self.ready else POLL, FIRST_COMPLETED).done
-        if self.workers and not (done or self.ready):
+        failed = any(future.cancelled() or future.exception() for future in done)  # perhaps by the cluster's fault
+        if self.workers and self.flying and (failed or time.monotonic() - self.checked >= POLL):
             self.workers.check()
+            self.checked = time.monotonic()
         for future in done:
-            if self.workers and (future.cancelled() or future.exception()):
-                self.workers.check()  # the fault may be the cluster's, and not the task's
             task, error = self.flying.pop(future), future.exception()
             if isinstance(error, BrokenExecutor):
                 guilty = task.key in self.suspects

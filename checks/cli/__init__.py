@@ -54,7 +54,7 @@ def _about(version: bool = typer.Option(False, "--version", help="Show the versi
 
 
 def main() -> None:
-    sys.exit(supervise(_child))
+    sys.exit(status_of(sys.argv[1:]) if "--help" in sys.argv else supervise(_child))  # help should be instant
 
 
 def _child() -> None:
