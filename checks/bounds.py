@@ -1,7 +1,10 @@
-"""A claim's bound as a number."""
+"""A claim's bound as a number, or solved for one of its symbols."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -16,63 +19,120 @@ from checks.settings import Settings
 from gaugecheck.arithmetic import calculate
 from gaugecheck.errors import InputError, blaming, unknown
 from theory import evaluate, latex, text
-from theory.statement import AtLeast, BigOmega, ForSome, Order, Relation, Statement, Tends, parts, relation_of, unwrap
-from theory.statistic import Statistic
-from theory.symbols import expand_definitions, inputs, symbols_in
+from theory.statement import (
+    AtLeast,
+    AtMost,
+    BigO,
+    BigOmega,
+    ForSome,
+    Order,
+    Relation,
+    Statement,
+    Tends,
+    parts,
+    relation_of,
+    unwrap,
+)
+from theory.statistic import Prob, Statistic, Variance
+from theory.symbols import Named, inputs, symbols_in
+
+WANTED = "?"  # as a value, asks for that symbol
+# Where a root is looked for, as logarithms: closely around 1, which many ranges end at, and out to 10^±300.
+_STEPS = np.concatenate([np.geomspace(1e-12, 0.05, 100, endpoint=False), np.arange(0.05, 60, 0.05), np.arange(60, 691)])
+TRIED = np.concatenate([-_STEPS[::-1], [0], _STEPS])
+MOST_SHOWN = 4  # solutions
+CLOSE = 1e-6  # the relative gap between the sides at a root; a larger one marks a pole or a jump
 
 
 def evaluated(inquiry: Inquiry, at: str, settings: Settings) -> Iterator[str]:
-    """Lines for each conjunct that the given values settle: its right side there. If the left side is given instead of
-    one symbol on the right, that symbol is solved for. An order's unknown constant is measured."""
+    """Lines for each conjunct that the given values settle. If only its left side has no value, that is its right side
+    there. If one symbol has none, or has the value `?`, it is solved for. An order's unknown constant is measured."""
     claim = inquiry.claim
     if claim.statement is None:
         raise InputError(f"{claim.id} makes no claim")
     with blaming("--at"):
-        given = _values(at, inquiry)
-    values = _defaults(inquiry) | given
+        given, wanted = _values(at, inquiry)
+    values = {name: value for name, value in (_defaults(inquiry) | given).items() if name != wanted}
     result = cache(lambda: decide(inquiry, settings))
     lacking: list[str] = []
     for part in parts(claim.statement):
         bare, conditions = unwrap(part, claim.conditions)
-        relation, place = relation_of(bare), grid(**values)
+        relation = relation_of(bare)
         if isinstance(bare, ForSome) or (isinstance(relation, Tends) and relation.rhs.is_infinite):
             yield from (text(part), "  has no bound to evaluate")
             continue
-        missing = sorted(inputs(relation.rhs) - set(values))
-        left = expand_definitions(relation.lhs).replace(lambda e: isinstance(e, Statistic), lambda e: e.args[0])
-        if missing and not (len(missing) == 1 and inputs(left) <= set(values) and inputs(left) & set(given)):
-            lacking.append(f"{text(relation.rhs)} also needs {', '.join(missing)}")
+        left, right, *conditions = (
+            _in_terms_of(f, {*given, wanted}) for f in (relation.lhs, relation.rhs, *conditions)
+        )
+        left, right = _without_statistics(left), _without_statistics(right)
+        missing = sorted((inputs(left) | inputs(right)) - set(values))
+        solvable = len(missing) == 1 and not (left + right).has(Statistic) and wanted in (None, missing[0])
+        if not solvable and (lack := _lack(relation, right, missing, wanted)):
+            lacking.append(lack)
             continue
         yield text(part)
         constant = _constant(result(), part, relation) if isinstance(relation, Order) else 1.0
         if isinstance(relation, Order):
             yield f"  with the measured constant {number(constant)}, which is evidence and not proof"
-        if assumed := {name: values[name] for name in sorted(inputs(relation) & set(values) - set(given))}:
+        if assumed := {name: values[name] for name in sorted(inputs(sp.Tuple(left, right)) & set(values) - set(given))}:
             yield f"  taking {describe(assumed)}"
-        if missing:
-            yield f"  {_solved(left, constant * relation.rhs, relation, missing[0], values)}"
-        else:
+        if evaluable := inputs(right) <= set(values):
             sign = relation.text.split()[1].replace("<~", "<=").replace(">~", ">=")
-            yield f"  {text(relation.lhs)} {sign} {number(constant * float(evaluate(relation.rhs, values)), 6)}"
+            yield f"  {text(relation.lhs)} {sign} {number(constant * float(evaluate(right, values)), 6)}"
+        if solvable and not (evaluable and left.is_Symbol):
+            guarantee = bool(inquiry.experiments or inquiry.data) and missing[0] not in inputs(left)
+            with blaming("--at"):
+                yield from _solved(relation, left, constant * right, missing[0], values, conditions, guarantee)
+        place = grid(**values)
         yield from (f"  but the hypothesis {text(c)} fails there" for c in conditions if not admitted([c], place).all())
     if len(lacking) == len(parts(claim.statement)):
         raise InputError(f"--at: {lacking[0]}")
 
 
-def _values(at: str, inquiry: Inquiry) -> dict[str, float]:
+def _lack(relation: Relation, right: sp.Expr, missing: list[str], wanted: str | None) -> str | None:
+    """What keeps a relation that cannot be solved from being evaluated, if anything."""
+    if needed := [name for name in missing if name != wanted and (wanted or name in inputs(right))]:
+        return f"{text(relation if wanted else relation.rhs)} also needs {', '.join(needed)}"
+    if wanted:
+        return f"{text(relation)} cannot be solved for {wanted}"
+    return f"{text(relation.rhs)} must be measured" if right.has(Statistic) else None
+
+
+def _values(at: str, inquiry: Inquiry) -> tuple[dict[str, float], str | None]:
+    """The values by name, and the symbol that is asked for."""
     claim = inquiry.claim
-    symbols = [s for s in symbols_in(claim.statement, *claim.conditions) if s.definition is None]
-    names = {s.tex.strip("\\"): s.name for s in symbols if s.tex.strip("\\").isalpha()} | {
-        s.name: s.name for s in symbols
-    }
-    values = {}
-    for name, equals, value in (item.partition("=") for item in at.split(",")):
+    symbols = symbols_in(claim.statement, *claim.conditions)
+    letters = {s.tex.strip("\\"): s.name for s in symbols if s.tex.strip("\\").isalpha()}
+    names, values, wanted = letters | {s.name: s.name for s in symbols}, {}, None
+    for name, equals, value in (item.partition("=") for item in re.split(r",(?![^()]*\))", at)):
         if not equals:
             raise InputError(f"write values as in N=1e4,s=10, not {at!r}")
         if name.strip() not in names:
             raise unknown("symbol", name.strip(), names)
-        values[names[name.strip()]] = float(calculate(value, {}))
-    return values
+        if value.strip() != WANTED:
+            values[names[name.strip()]] = float(calculate(value, {}))
+        elif wanted:
+            raise InputError(f"only one symbol can be solved for, not both {wanted} and {name.strip()}")
+        else:
+            wanted = names[name.strip()]
+    return values, wanted
+
+
+def _in_terms_of(formula: sp.Basic, names: set[str | None]) -> sp.Basic:
+    """The formula with its definitions written out. Named symbols become plain, as do those that name a statistic."""
+
+    def plain(symbol: Named) -> bool:
+        return symbol.name in names or (isinstance(symbol.definition, Statistic) and not inputs(symbol) & names)
+
+    defined = [symbol for symbol in formula.atoms(Named) if symbol.definition is not None]
+    return formula.xreplace(
+        {s: Named(s.name, s.tex) if plain(s) else _in_terms_of(s.definition, names) for s in defined}
+    )
+
+
+def _without_statistics(side: sp.Expr) -> sp.Expr:
+    """A value that is given for a measured symbol stands for its mean, quantile or extreme."""
+    return side.replace(lambda e: isinstance(e, Statistic) and not isinstance(e, Prob | Variance), lambda e: e.args[0])
 
 
 def _defaults(inquiry: Inquiry) -> dict[str, float]:
@@ -94,17 +154,61 @@ def _constant(result: Result, part: Statement, relation: Relation) -> float:
     return (min if below else max)(end for end in ends if end is not None)
 
 
-def _solved(left: sp.Expr, right: sp.Expr, relation: Relation, name: str, values: dict[str, float]) -> str:
-    def room(log_value: float) -> np.ndarray:
-        """Positive where the bound is at least as strong as the value given for the left side."""
-        gap = evaluate(left - right, values | {name: np.exp(log_value)})
-        return -gap if isinstance(relation, AtLeast | BigOmega) else gap
+def _solved(
+    relation: Relation,
+    left: sp.Expr,
+    right: sp.Expr,
+    name: str,
+    values: Mapping[str, float],
+    conditions: Sequence[sp.Basic],
+    guarantee: bool,
+) -> Iterator[str]:
+    """The positive values of a symbol at which the relation holds, within the hypotheses.
 
-    trials = np.linspace(-60, 60, 1201)
-    rooms = room(trials)  # type: ignore[arg-type]
-    crossings = np.flatnonzero(rooms[:-1] * rooms[1:] <= 0)
-    if not len(crossings):
-        raise InputError(f"--at: no positive {name} makes the two sides equal")
-    first = crossings[0]
-    sign = "=" if relation.text.split()[1] in ("=", "~", "->") else ">=" if rooms[first + 1] > rooms[first] else "<="
-    return f"{name} {sign} {number(np.exp(brentq(room, trials[first], trials[first + 1])), 6)}"
+    With `guarantee`, the left side is a target instead, and they are those at which the bound is at least as strong.
+    """
+    upper = isinstance(relation, AtMost | BigO)
+    side = -1 if upper == guarantee else 1
+
+    def at(formula: sp.Basic, log_value: Any) -> Any:
+        return evaluate(formula, {**values, name: np.exp(log_value)})
+
+    def room(log_value: Any) -> Any:
+        return side * (at(right, log_value) - at(left, log_value))
+
+    tests = [c for c in conditions if isinstance(c, sp.Rel | sp.Or) and name in inputs(c) <= {*values, name}]
+
+    def allowed(log_value: float) -> bool:
+        return bool(not np.isnan(room(log_value)) and all(at(test, log_value) for test in tests))
+
+    with np.errstate(all="ignore"):
+        if upper or isinstance(relation, AtLeast | BigOmega):
+            rooms = room(TRIED)
+            inside = np.all([rooms >= 0, *(at(test, TRIED) for test in tests)], axis=0)
+            found = _ranges(name, inside, lambda z: allowed(z) and bool(room(z) >= 0))
+        else:
+            roots = (brentq(room, *TRIED[i : i + 2]) for i in np.flatnonzero(np.diff(np.sign(room(TRIED))) ** 2 > 0))
+            true = (z for z in roots if allowed(z) and abs(room(z)) <= CLOSE * max(1, abs(at(left, z))))
+            found = list(dict.fromkeys(f"{name} = {number(np.exp(z), 6)}" for z in true))
+    if not found:
+        raise InputError(f"no positive {name} that the hypotheses allow meets {text(relation)} there")
+    target = f"the bound is at {'most' if upper else 'least'} {number(float(at(left, 0)), 6)}" if guarantee else ""
+    yield f"  {target if target and (upper or isinstance(relation, AtLeast | BigOmega)) else 'this holds'} where"
+    yield f"  {' or '.join(found[:MOST_SHOWN])}{' or …' * (len(found) > MOST_SHOWN)}"
+
+
+def _ranges(name: str, inside: Any, test: Callable[[float], bool]) -> list[str]:
+    """Where a test passes, given its outcome at the tried values. Each end is found by bisection."""
+
+    def end(index: int) -> str:
+        low, high = TRIED[index : index + 2]
+        while low < (middle := (low + high) / 2) < high and high - low > 1e-13:
+            low, high = (middle, high) if test(middle) == inside[index] else (low, middle)
+        return number(np.exp(high), 6)
+
+    changes = np.flatnonzero(np.diff(inside))[: 2 * MOST_SHOWN + 2]
+    ranges = list(pairwise([None, *map(end, changes), None]))[0 if inside[0] else 1 :: 2]
+    return [
+        f"{low} <= {name} <= {high}" if low and high else f"{name} <= {high}" if high else f"{name} >= {low or 0}"
+        for low, high in ranges
+    ]

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import sympy as sp
 from scipy import special
 
 from checks.bracket import Bracket
+from gaugecheck.wide import Wide, narrowed
 from theory.evaluation import operation
 
 _RISING = (
@@ -15,31 +17,51 @@ _RISING = (
     *(sp.erf, sp.tanh, sp.sinh, sp.atan, sp.asin, sp.erfinv),
 )
 _FALLING = (sp.erfc, sp.acos, sp.Not)
-_STEEP = (sp.exp, sp.Pow, sp.sinh, sp.cosh, sp.erfc, sp.gamma, sp.factorial, sp.binomial)
+_FACTORIALS = (sp.gamma, sp.factorial, sp.binomial)
+_STEEP = (sp.exp, sp.Pow, sp.sinh, sp.cosh, sp.erfc, *_FACTORIALS)
 _HUGE = 1e150  # below whatever overflows, with room left for sums and squares
 _GAMMA_LEAST = 1.4616321449683623  # where Γ has its minimum on the positive numbers
 
 
 def enclose(node: sp.Basic, leaf: Callable[[sp.Basic], Bracket | None]) -> Bracket:
     """Bounds on a formula, given `leaf`, which bounds the parts that it knows. A condition counts as 0 or 1."""
+    with np.errstate(all="ignore"):
+        return _in_doubles(_enclose(node, leaf))
+
+
+def _enclose(node: sp.Basic, leaf: Callable[[sp.Basic], Bracket | None]) -> Bracket:
+    """An exact value may be a `Wide`, so that its logarithm or its ratio to another is exact too."""
     if (known := leaf(node)) is not None:
         return known
-    operands = [enclose(argument, leaf) for argument in node.args]
-    with np.errstate(all="ignore"):
+    found = [_enclose(argument, leaf) for argument in node.args]
+    operands = list(map(_in_doubles, found))
+    if all(operand.is_exact for operand in found):
+        result = Bracket.exactly(operation(node.func)(*(operand.low for operand in found)))
+    elif node.func is sp.log and isinstance(inner := node.args[0], _FACTORIALS) and leaf(inner) is None:
+        result = _log_of_factorials(inner.func, [enclose(argument, leaf) for argument in inner.args])
+    else:
         result = _apply(node.func, operands)
-        if node.func in _STEEP:
-            result = _within_range(result, operands)
+        result = _within_range(result, operands) if node.func in _STEEP else result
     if isinstance(node, sp.Expr):
         return result
     unknown = reduce(np.logical_or, (np.isnan(end) for operand in operands for end in (operand.low, operand.high)))
     return result.map(lambda truth: np.where(unknown, np.nan, truth))
 
 
+def _in_doubles(bracket: Bracket) -> Bracket:
+    """Of a number beyond the range, bounds in doubles show only that it is huge or tiny."""
+    if not isinstance(number := bracket.low, Wide):
+        return bracket
+    nearer = np.where(number.lost & np.isinf(number.value), number.sign * _HUGE, number.value)
+    farther = np.where(number.lost & np.isfinite(number.value), number.sign * np.finfo(float).tiny, number.value)
+    return Bracket(np.minimum(nearer, farther), np.maximum(nearer, farther))
+
+
 def _apply(function: type, operands: list[Bracket]) -> Bracket:
-    numeric = operation(function)
+    def numeric(*values: Any) -> Any:
+        return narrowed(operation(function)(*values))
+
     lows, highs = [operand.low for operand in operands], [operand.high for operand in operands]
-    if all(operand.is_exact for operand in operands):
-        return Bracket.exactly(numeric(*lows))
     if function in _RISING:
         return Bracket(numeric(*lows), numeric(*highs))
     if function in _FALLING:
@@ -62,11 +84,8 @@ def _apply(function: type, operands: list[Bracket]) -> Bracket:
             low, high = np.tan(value.low), np.tan(value.high)
             pole = (value.high - value.low >= np.pi) | (low > high)
             return Bracket(np.where(pole, -np.inf, low), np.where(pole, np.inf, high))
-        case sp.gamma | sp.factorial, [value]:
-            return _log_gamma(value.map(lambda end: end + (function is sp.factorial))).map(np.exp)
-        case sp.binomial, [n, k]:
-            top, left, right = (_log_gamma(x.map(lambda end: end + 1)) for x in (n, k, n - k))
-            return (top - left - right).map(np.exp)
+        case sp.gamma | sp.factorial | sp.binomial, _:
+            return _log_of_factorials(function, operands).map(np.exp)
         case sp.Lt | sp.Le, [a, b]:
             return Bracket(numeric(a.high, b.low), numeric(a.low, b.high))
         case sp.Gt | sp.Ge, [a, b]:
@@ -82,6 +101,14 @@ def _within_range(result: Bracket, operands: list[Bracket]) -> Bracket:
     ordinary = reduce(np.logical_and, (np.isfinite(o.low) & (o.low != 0) & (o.high != 0) for o in operands))
     high = np.where(ordinary & (result.high == -np.inf), -_HUGE, result.high)
     return Bracket(np.where(ordinary & over, _HUGE, result.low), np.where(ordinary & under, np.finfo(float).tiny, high))
+
+
+def _log_of_factorials(function: type, operands: list[Bracket]) -> Bracket:
+    if function is not sp.binomial:
+        return _log_gamma(operands[0].map(lambda end: end + (function is sp.factorial)))
+    n, k = operands
+    top, left, right = (_log_gamma(x.map(lambda end: end + 1)) for x in (n, k, n - k))
+    return top - left - right
 
 
 def _log_gamma(value: Bracket) -> Bracket:

@@ -1,8 +1,8 @@
 """Users' formulas and claims as sympy objects."""
 
-import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -10,7 +10,9 @@ from sympy.core.alphabets import greeks
 from sympy.printing.latex import tex_greek_dictionary
 
 from gaugecheck.errors import InputError
-from gaugecheck.syntax import MAX_EXPONENT, Algebra, interpret, plain
+from gaugecheck.syntax import Algebra, interpret, plain
+from theory import building
+from theory.proof.work import Undefined
 from theory.statement import (
     Always,
     Asymptotic,
@@ -32,7 +34,6 @@ CONSTANTS = {"oo": sp.oo, "pi": sp.pi}
 _FORMS: dict[str, type[Relation]] = {
     "<~": BigO, ">~": BigOmega, "->": Tends, "<=": AtMost, ">=": AtLeast, "==": Equal, "=": Equal, "~": BigTheta,
 }  # fmt: skip
-_LARGEST_EXACT = 100  # a larger factorial is computed in floating point, which cannot hang
 
 
 def symbol(name: str) -> Named:
@@ -52,12 +53,13 @@ def _typeset(word: str) -> str:
     return tex_greek_dictionary.get(word) or (word if word.isalnum() and len(word) == 1 else rf"\mathrm{{{escaped}}}")
 
 
-def parse_formula(text: str) -> sp.Expr:
-    return _number(_parse(text), text)
+def parse_formula(text: str, as_written: bool = False) -> sp.Expr:
+    """`as_written` keeps sympy from simplifying it. A proof needs that: sqrt(x)^2 is not x where x is negative."""
+    return _number(_parse(text, as_written), text)
 
 
-def parse_condition(text: str) -> sp.Basic:
-    return _condition(_parse(text), text)
+def parse_condition(text: str, as_written: bool = False) -> sp.Basic:
+    return _condition(_parse(text, as_written), text)
 
 
 def parse_trend(text: str) -> Toward:
@@ -68,11 +70,11 @@ def parse_trend(text: str) -> Toward:
     return Toward(symbol(name.strip()), parse_formula(end))
 
 
-def parse_claim(text: str, trends: Sequence[Toward] = ()) -> Statement:
+def parse_claim(text: str, trends: Sequence[Toward] = (), as_written: bool = False) -> Statement:
     """A claim in one of the forms a = b, a <= b, a >= b, a <~ b, a >~ b, a ~ b, a -> b and always(…)."""
     text = plain(text)
     if match := re.fullmatch(r"always ?\((.*)\)", text):
-        inner = parse_claim(match[1], trends)
+        inner = parse_claim(match[1], trends, as_written)
         if not isinstance(inner, Equal | AtMost | AtLeast):
             raise InputError("always(…) takes a comparison with =, <= or >=")
         return Always(inner)
@@ -88,7 +90,7 @@ def parse_claim(text: str, trends: Sequence[Toward] = ()) -> Statement:
             f"{text!r} needs exactly one of =, <=, >=, <~, >~, ~ and -> (measurements cannot tell < from <=)"
         )
     form = _FORMS[signs[0][0]]
-    sides = parse_formula(text[: signs[0].start()]), parse_formula(text[signs[0].end() :])
+    sides = [parse_formula(side, as_written) for side in (text[: signs[0].start()], text[signs[0].end() :])]
     if not issubclass(form, Asymptotic):
         return form(*sides)
     if form is not Tends and sides[1].is_extended_nonpositive:
@@ -98,15 +100,22 @@ def parse_claim(text: str, trends: Sequence[Toward] = ()) -> Statement:
     return form(*sides, *trends)
 
 
-def _parse(text: str) -> sp.Basic:
+def _parse(text: str, as_written: bool) -> sp.Basic:
     def guarded(name: str, operation: Callable[..., Any]) -> Callable[..., Any]:
         kind = _condition if name in ("and", "or", "prob") else _number
-        return lambda *operands: _in_range(operation(*(kind(operand, text) for operand in operands)), text)
+        return lambda *operands: operation(*(kind(operand, text) for operand in operands))
 
     if {"prob", "oo"} <= set(re.findall(r"\w+", plain(text))):  # sympy would settle R < oo without the draws
         raise InputError(f"{text!r} compares draws with oo; compare them with a large number")
-    operations = {name: guarded(name, operation) for name, operation in _OPERATIONS.items()}
-    return interpret(text, Algebra(sp.Rational, lambda name: CONSTANTS.get(name) or symbol(name), operations))
+    table = _operations(building.as_written if as_written else building.simplified)
+    operations = {name: guarded(name, operation) for name, operation in table.items()}
+    try:
+        found = interpret(text, Algebra(sp.Rational, lambda name: CONSTANTS.get(name) or symbol(name), operations))
+        return found if as_written else building.in_range(found)
+    except Undefined:
+        raise InputError(f"the formula {text!r} is undefined") from None
+    except OverflowError:
+        raise InputError(f"the formula {text!r} holds a number beyond the range of double precision") from None
 
 
 def _number(value: sp.Basic, text: str) -> sp.Expr:
@@ -121,37 +130,19 @@ def _condition(value: sp.Basic, text: str) -> sp.Basic:
     return value
 
 
-def _in_range(value: sp.Basic, text: str) -> sp.Basic:
-    if value.has(sp.nan, sp.zoo, sp.I, sp.AccumBounds) or (value.is_number and value.is_extended_real is False):
-        raise InputError(f"the formula {text!r} is undefined")
-    for number in (value.evalf(),) if value.is_number else value.atoms(sp.Number):
-        if number.is_finite and number and not -MAX_EXPONENT <= sp.log(abs(number.evalf())) / 2.3026 <= MAX_EXPONENT:
-            raise InputError(f"the formula {text!r} holds a number beyond the range of double precision")
-    return value.xreplace({exact: exact.evalf(30) for exact in value.atoms(sp.Rational) if exact.q.bit_length() > 2000})
-
-
-def _bounded(value: sp.Expr) -> sp.Expr:
-    return value.evalf(30) if value.is_Rational and abs(value) > _LARGEST_EXACT else value
-
-
-def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-    """Exact, unless that would take a number of thousands of digits."""
-    factor = base.as_coeff_Mul()[0] if not base.is_Pow else base.base
-    bits = max(factor.p.bit_length(), factor.q.bit_length()) if factor.is_Rational and abs(factor) != 1 else 0
-    return base ** (exponent.evalf(30) if exponent.is_Rational and bits * abs(exponent.p) > 20_000 else exponent)
-
-
-def substitute(formula: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
-    """As `xreplace`, with the parser's guards against numbers that would take for ever to write out."""
+def substitute(formula: sp.Basic, values: Mapping[sp.Basic, sp.Basic], as_written: bool = False) -> sp.Basic:
+    """As `xreplace`, with the parser's guards against numbers that are wrong or would take for ever to write out."""
     if formula in values or not formula.free_symbols & set(values):
         return values.get(formula, formula)
-    operands = [substitute(argument, values) for argument in formula.args]
-    if isinstance(formula, sp.factorial | sp.gamma | sp.binomial):
-        operands[-1] = _bounded(operands[-1])
-    result = _power(*operands) if formula.is_Pow else formula.func(*operands)
-    if formula.is_Pow and result.is_Float and abs(sp.log(abs(result))) > 1e6:
-        raise InputError("a power is far beyond the range of double precision")
-    return result
+    operands = [substitute(argument, values, as_written) for argument in formula.args]
+    if not isinstance(formula, sp.Add | sp.Mul | sp.Pow | sp.Function | sp.Max | sp.Min):
+        return formula.func(*operands)
+    try:
+        return (building.as_written if as_written else building.simplified)(formula.func, *operands)
+    except Undefined:
+        return sp.nan
+    except OverflowError:
+        raise InputError("a power is far beyond the range of double precision") from None
 
 
 def _quantile(value: sp.Expr, level: sp.Expr) -> Quantile:
@@ -169,20 +160,34 @@ def _over_sweep(extremum: type[Sup | Inf]) -> Callable[..., sp.Expr]:
     return reduce
 
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "neg": operator.neg,
-    "^": _power,
-    "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne, "and": sp.And, "or": sp.Or,
-    "sqrt": lambda x: sp.sqrt(x), "log": sp.log, "ln": sp.log, "log2": lambda x: sp.log(x, 2),
-    "log10": lambda x: sp.log(x, 10), "exp": sp.exp, "abs": sp.Abs, "sign": sp.sign,
-    "min": lambda x, *rest: sp.Min(x, *rest), "max": lambda x, *rest: sp.Max(x, *rest),
-    "Min": lambda x, *rest: sp.Min(x, *rest), "Max": lambda x, *rest: sp.Max(x, *rest),
-    "floor": sp.floor, "ceil": sp.ceiling, "round": lambda x: sp.floor(x + sp.S.Half),
+_FUNCTIONS = {
+    "exp": sp.exp, "abs": sp.Abs, "sign": sp.sign, "floor": sp.floor, "ceil": sp.ceiling,
     "sin": sp.sin, "cos": sp.cos, "tan": sp.tan, "asin": sp.asin, "acos": sp.acos, "atan": sp.atan,
     "sinh": sp.sinh, "cosh": sp.cosh, "tanh": sp.tanh, "erf": sp.erf, "erfc": sp.erfc, "erfinv": sp.erfinv,
-    "gamma": lambda x: sp.gamma(_bounded(x)), "factorial": lambda n: sp.factorial(_bounded(n)),
-    "binomial": lambda n, k: sp.binomial(n, _bounded(k)),
-    "mean": lambda x: Mean(x), "median": lambda x: Median(x), "var": lambda x: Variance(x),
-    "std": lambda x: sp.sqrt(Variance(x)), "quantile": _quantile, "prob": lambda event: Prob(event),
-    "sup": _over_sweep(Sup), "inf": _over_sweep(Inf),
+    "gamma": sp.gamma, "factorial": sp.factorial, "binomial": sp.binomial, "+": sp.Add, "*": sp.Mul, "^": sp.Pow,
+    "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne,
 }  # fmt: skip
+
+
+def _operations(build: Callable[..., sp.Basic]) -> dict[str, Callable[..., Any]]:
+    def negative(x: sp.Expr) -> sp.Expr:
+        return build(sp.Mul, sp.S.NegativeOne, x)
+
+    def over(x: sp.Expr, y: sp.Expr) -> sp.Expr:
+        return build(sp.Mul, x, build(sp.Pow, y, sp.S.NegativeOne))
+
+    def log(x: sp.Expr, base: sp.Expr | None = None) -> sp.Expr:
+        return build(sp.log, x) if base is None else over(log(x), log(base))
+
+    def extreme(function: type) -> Callable[..., sp.Expr]:
+        return lambda x, *rest: build(function, x, *rest)
+
+    return {name: partial(build, function) for name, function in _FUNCTIONS.items()} | {
+        "-": lambda x, y: build(sp.Add, x, negative(y)), "neg": negative, "/": over, "and": sp.And, "or": sp.Or,
+        "sqrt": lambda x: build(sp.Pow, x, sp.S.Half), "round": lambda x: build(sp.floor, build(sp.Add, x, sp.S.Half)),
+        "log": log, "ln": log, "log2": lambda x: log(x, sp.S(2)), "log10": lambda x: log(x, sp.S(10)),
+        "min": extreme(sp.Min), "Min": extreme(sp.Min), "max": extreme(sp.Max), "Max": extreme(sp.Max),
+        "mean": lambda x: Mean(x), "median": lambda x: Median(x), "var": lambda x: Variance(x),
+        "std": lambda x: sp.sqrt(Variance(x)), "quantile": _quantile, "prob": lambda event: Prob(event),
+        "sup": _over_sweep(Sup), "inf": _over_sweep(Inf),
+    }  # fmt: skip

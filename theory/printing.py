@@ -40,7 +40,14 @@ class _Text(StrPrinter):
         return f"{type(call).__name__.lower()}({self.stringify(sorted(call.args, key=str), ', ')})"
 
     def _print_And(self, conjunction: sp.And) -> str:
-        return self.stringify(sorted(conjunction.args, key=str), " and ")
+        parts = sorted(conjunction.args, key=str)
+        return " and ".join(f"({self._print(p)})" if isinstance(p, sp.Or) else self._print(p) for p in parts)
+
+    def _print_Or(self, disjunction: sp.Or) -> str:
+        return " or ".join(map(self._print, sorted(disjunction.args, key=str)))
+
+    def _print_ceiling(self, call: sp.ceiling) -> str:
+        return f"ceil({self._print(call.args[0])})"
 
     def _print_Relational(self, relation: sp.Rel) -> str:
         return f"{self._print(relation.lhs)} {relation.rel_op.replace('==', '=')} {self._print(relation.rhs)}"

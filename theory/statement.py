@@ -156,10 +156,15 @@ def parts(statement: Statement) -> list[Statement]:
     return [statement]
 
 
+def conjuncts(condition: sp.Basic) -> list[sp.Basic]:
+    """The conditions that `and` joins, always in the same order."""
+    return list(condition.args) if isinstance(condition, sp.And) else [condition]
+
+
 def unwrap(part: Statement, hypotheses: list[sp.Basic]) -> tuple[Statement, list[sp.Basic]]:
     """A conjunct without its conditions, and the hypotheses as those conditions change them."""
     if isinstance(part, Where):
-        return unwrap(part.args[0], [*hypotheses, *sp.And.make_args(part.args[1])])
+        return unwrap(part.args[0], [*hypotheses, *conjuncts(part.args[1])])
     if isinstance(part, Without):
         return unwrap(part.args[0], [hypothesis for hypothesis in hypotheses if hypothesis != part.args[1]])
     return part, hypotheses

@@ -38,6 +38,11 @@ def expand_definitions(expression: sp.Basic) -> sp.Basic:
     return expression.xreplace({symbol: expand_definitions(symbol.definition) for symbol in defined})
 
 
+def written_out(expression: sp.Basic) -> sp.Basic:
+    """The expression with every defined symbol and every abbreviation written out."""
+    return expand_definitions(expression).replace(lambda e: isinstance(e, Abbreviation), lambda e: e.formula(*e.args))
+
+
 def symbols_in(*expressions: sp.Basic) -> list[Named]:
     """Every symbol that the expressions use, directly or through a definition; each before those that define it."""
     found = [symbol for expression in expressions for symbol in sorted(expression.atoms(Named), key=str)]
@@ -89,6 +94,34 @@ class Is(Boolean):
         return f"{self.args[0]} is {self.args[1].name}"
 
 
+class Membership(Boolean):
+    """A hypothesis that gives a symbol another domain than the usual one."""
+
+    tex: str
+    words: str
+
+    def __new__(cls, symbol: sp.Expr) -> Self:
+        return super().__new__(cls, symbol)
+
+    def _latex(self, printer: Any) -> str:
+        return rf"{printer._print(self.args[0])} \in \mathbb{{{self.tex}}}"
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{printer._print(self.args[0])} is {self.words}"
+
+
+class IsInteger(Membership):
+    """`IsInteger(k)`: k is any of …, −1, 0, 1, … that the other hypotheses allow."""
+
+    tex, words = "Z", "an integer"
+
+
+class IsReal(Membership):
+    """`IsReal(x)`: x is any real number that the other hypotheses allow."""
+
+    tex, words = "R", "real"
+
+
 class Abbreviation(sp.Function):
     """A function that is printed by its `letter` and evaluated by its `formula`."""
 
@@ -98,6 +131,10 @@ class Abbreviation(sp.Function):
     @staticmethod
     def formula(x: sp.Expr) -> sp.Expr:
         raise NotImplementedError
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        x = sp.Dummy(real=True)
+        return self.formula(x).diff(x).xreplace({x: self.args[0]})
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         power = f"^{{{exp}}}" if exp else ""

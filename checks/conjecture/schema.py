@@ -75,6 +75,8 @@ class Conjecture(Table):
     expect: Literal["supported", "refuted", "open"] = "supported"
     for_some: str | None = None
     where: str | None = None
+    integers: Texts = []
+    reals: Texts = []
     draws: Count | None = Field(None, ge=1, le=MOST_DRAWS)
     data: str | None = None
     by: Texts = []

@@ -1,5 +1,6 @@
 """The claim and controls of a conjecture, parsed and checked against what the file defines."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from checks.conjecture.schema import Conjecture
+from checks.conjecture.values import DERIVED
 from checks.grid import CHOICE, Grid, describe
 from checks.rules.exponents import allowed, base_of
 from gaugecheck.errors import InputError, blaming, unknown
@@ -107,11 +109,19 @@ def _defined(formula: sp.Basic, grid: Grid, unsettled: set[str]) -> None:
     return None
 
 
+def _is_symbolic(conjecture: Conjecture) -> bool:
+    """Whether the file goes to the prover, as it measures nothing and has only exact numbers."""
+    written = " ".join([conjecture.claim or "", *conjecture.controls, conjecture.where or ""])
+    inexact = set(re.findall(r"\w+", written)) & set(DERIVED) or conjecture.has("tolerance")
+    return not (conjecture.measure or conjecture.data is not None or conjecture.for_some or inexact)
+
+
 def parse(conjecture: Conjecture) -> Statements:
+    symbolic = _is_symbolic(conjecture)
     with blaming("as"):
         trends = [parse_trend(trend) for trend in conjecture.trends]
     with blaming("where"):
-        where = None if conjecture.where is None else parse_condition(conjecture.where)
+        where = None if conjecture.where is None else parse_condition(conjecture.where, symbolic)
     with blaming("for_some"):
         condition = None if conjecture.for_some is None else parse_condition(conjecture.for_some)
         exponent = None if condition is None else next(iter(condition.free_symbols), None)
@@ -120,7 +130,7 @@ def parse(conjecture: Conjecture) -> Statements:
 
     def read(key: str, typed: str) -> Statement:
         with blaming(key):
-            statement = parse_claim(typed, trends)
+            statement = parse_claim(typed, trends, symbolic)
             if exponent is None or not statement.has(exponent):
                 return statement
             if not isinstance(statement, Order):
@@ -150,6 +160,8 @@ def _refuse_unused(conjecture: Conjecture, statements: list[Statement]) -> None:
         "tolerance": (not tolerant, "it applies only to =, <=, >= and finite limits"),
         "for_some": (not existential, "no claim has that exponent"),
         "draws": (not conjecture.measure, "nothing is simulated"),
+        "integers": (not _is_symbolic(conjecture), "only a symbolic claim has a domain"),
+        "reals": (not _is_symbolic(conjecture), "only a symbolic claim has a domain"),
         "by": (simulated, "it names columns of `data`"),
         "model": (not simulated, "`data` replaces it"),
         "measure": (not simulated, "`data` replaces it"),

@@ -12,33 +12,53 @@ from checks.conjecture.values import Context, Keys, Scope
 from checks.inquiry import Inquiry
 from gaugecheck.errors import InputError, unknown
 from gaugecheck.syntax import plain
-from theory.statement import Always
+from theory.formula import symbol
+from theory.statement import Always, conjuncts
 from theory.statistic import Statistic
-from theory.symbols import inputs
+from theory.symbols import IsInteger, IsReal, inputs
 
 
 def symbolic(inquiry: Inquiry, conjecture: Conjecture, said: Statements, keys: Keys, context: Context) -> Inquiry:
-    """Names that the file does not define are positive symbols, and the claim is about all their values."""
+    """Names that the file does not define are free symbols, and the claim is about all the values in their domain."""
     for key, statement in said.keyed:
         if statement.has(Statistic, Always) or said.unknown:
             raise InputError(f"{key}: statistics, always(…) and for_some need a [measure] or `data`")
-    exact = cases.exact(said, [Scope(chosen, context) for chosen in values.combinations(keys)])
+    declared = {*conjecture.integers, *conjecture.reals}
+    exact = cases.exact(said, [Scope(chosen, context) for chosen in values.combinations(keys)], declared)
     formulas = [option for name in keys for option in keys[name] if isinstance(option, sp.Expr)]
     context.used.update(*map(inputs, formulas))
-    if keys and (stray := said.names.union(*map(inputs, formulas)) - set(keys) - {t.symbol.name for t in said.trends}):
+    names = said.names.union(*map(inputs, formulas))
+    given = _domains(conjecture, names, keys) + ([] if said.where is None else conjuncts(said.where))
+    if keys and (stray := names - set(keys) - declared - {toward.symbol.name for toward in said.trends}):
         raise unknown("name", min(stray), keys)
     if not keys:
-        _refuse_misread(said)
-    given = [] if said.where is None else list(sp.And.make_args(said.where))
+        _refuse_misread(said, declared)
     return replace(inquiry, claim=replace(inquiry.claim, given=given), cases=exact)
 
 
-def _refuse_misread(said: Statements) -> None:
+def _domains(conjecture: Conjecture, names: set[str], keys: Keys) -> list[sp.Basic]:
+    """The hypotheses that `integers` and `reals` stand for."""
+    trending = {trend.partition("->")[0].strip() for trend in map(plain, conjecture.trends)}
+    for key, listed in (("integers", conjecture.integers), ("reals", conjecture.reals)):
+        for name in listed:
+            if name not in names:
+                raise InputError(f"{key}: {unknown('symbol', name, names)}")
+            if name in keys and name not in trending:
+                raise InputError(f"{key}: {name} already has values, so it needs no domain")
+    if both := set(conjecture.integers) & set(conjecture.reals):
+        raise InputError(f"reals: {min(both)} is also listed in `integers`")
+    return [
+        *(IsInteger(symbol(name)) for name in conjecture.integers),
+        *(IsReal(symbol(name)) for name in conjecture.reals),
+    ]
+
+
+def _refuse_misread(said: Statements, declared: set[str]) -> None:
     """Where every name is a free symbol, a slip would be proved or refuted as another claim."""
     bounded = frozenset() if said.where is None else inputs(said.where)
-    for name in sorted(said.names - bounded - {toward.symbol.name for toward in said.trends}):
+    for name in sorted(said.names - bounded - declared - {toward.symbol.name for toward in said.trends}):
         if meant := "exp(1)" if name == "e" else "oo" if name.lower() in ("inf", "infty", "infinity") else None:
             raise InputError(f'claim: for {name} write {meant}; or, if it is any positive number, where = "{name} > 0"')
-    written = set(re.findall(r"\w+", plain(" ".join(said.typed.values()))))
+    written = set(re.findall(r"\w+", plain(" ".join(said.typed.values())))) | bounded
     if absent := next((toward.symbol for toward in said.trends if toward.symbol.name not in written), None):
         raise InputError(f"as: {absent} does not appear in the claim")

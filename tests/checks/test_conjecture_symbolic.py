@@ -39,14 +39,13 @@ def test_claims_with_nothing_to_measure(claim, trend, verdicts):
         ("a/(1 + 1/N) -> 2", {"as": "N -> oo", "where": "2*a = 4"}, "refuted"),
         ("N^a + N^8 <~ N^8", {"as": "N -> oo"}, "proved"),
         ("floor(1/x) <= 0", {"where": "x >= 1"}, "proved"),
-        ("x*y >= 0", {"where": "x > y - 1"}, "refuted"),
+        ("x*y >= 0", {"where": "x > y - 1"}, "proved"),
         ("x <= 2", {"let": {"x": [1, 2, 3]}, "where": "x > 1"}, "inconclusive"),
         ("2^200 + 1 <= 2^200", {}, "proved"),
         ("N^0.501/sqrt(N) ~ N^0.001", {"as": "N -> oo"}, "inconclusive"),
         ("x^x^x^x >= 0", {}, "refuted"),
         ("1/((a - 5)^2*N + 1) -> 0", {"as": "N -> oo"}, "proved"),
         ("1/(a*N - 5*N + 1) -> 0", {"as": "N -> oo"}, "proved"),
-        ("1/x >= 0", {"where": "x >= 0"}, "proved"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -82,3 +81,64 @@ def test_closed_ends_and_plain_names_mean_what_they_say(claim, extra, verdict):
 def test_a_slip_is_not_taken_for_a_free_symbol(claim, cause):
     with pytest.raises(InputError, match=cause):
         checks.check({"claim": claim, "as": "N -> oo"})
+
+
+@pytest.mark.parametrize(
+    ("claim", "extra", "verdict", "words"),
+    [
+        ("s*log(N/s) <= s*log(N)", {}, "proved", "whole N, s >= 1"),
+        ("s*log(N/s) <= s*log(N)", {"reals": ["s"]}, "refuted", "whole N >= 1 and real s"),
+        ("k^2 >= k", {}, "refuted", "k > 0"),
+        ("k^2 >= k", {"integers": ["k"]}, "proved", "integer k"),
+        ("k^3 >= k", {"integers": ["k"]}, "refuted", "integer k"),
+        ("factorial(k) >= k", {}, "proved", "whole k >= 1"),
+        ("x + 1/x >= 2", {"where": "x != 0"}, "refuted", "at x = -1:"),
+        ("1/x >= 0", {"where": "x >= 0"}, "proved", "wherever both sides are real"),
+        ("sqrt(x - 1)^2 >= 0", {}, "proved", "x > 0"),
+        ("x^2 >= 4", {"where": "x <= -2 or log(x) >= log(2)"}, "proved", " or "),
+        ("x^k <= 1", {"let": {"k": [1, 2]}, "reals": ["x"], "where": "abs(x) <= 1"}, "proved", "2 cases"),
+        ("abs(x)/x -> 1", {"as": "x -> 0"}, "proved", "x > 0"),
+        ("abs(x)/x -> 1", {"as": "x -> 0", "reals": ["x"]}, "refuted", "from below"),
+        ("s*log(N/s) <~ sqrt(N)", {"as": "N -> oo"}, "proved", "for each fixed s"),
+        ("s*log(N/s) <~ sqrt(N)", {"as": "N -> oo", "where": "s <= N"}, "refuted", "along s = "),
+        ("ceil(log2(2^33 + 1)) = 33", {}, "refuted", "the left side is 34"),
+        ("k = 34", {"let": {"k": "ceil(log2(n + 1))", "n": "2^33"}}, "proved", "34"),
+        ("k = 34", {"let": {"k": "ceil(log2(2^33 + 1))"}}, "proved", "34"),
+        ("x = 0", {"let": {"x": "sin(acos(9999998/9999999))"}}, "refuted", "0.000447"),
+        ("log(binomial(1e10, 50)) <= 1002.81", {}, "refuted", "1002.814779"),
+        ("log(1 + 1/N^3) >= 1/(2*N^3)", {"let": {"N": [1e4, 1e7, 1e10]}}, "proved", "3 cases"),
+        ("binomial(N, s) <= (exp(1)*N/s)^s", {"let": {"N": [1e8, 1e10], "s": [10, 1e6]}}, "proved", "4 cases"),
+        ("log(log(x)) <= 100", {}, "refuted", "x = 2^1"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_verdict_states_its_domain_and_exact_numbers(claim, extra, verdict, words):
+    result = checks.check({"claim": claim} | extra)
+    assert result.verdict == verdict
+    assert words in result.reason
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ({"claim": "x >= 0", "reals": ["y"]}, "reals: .*'y'"),
+        ({"claim": "x >= 0", "reals": ["x"], "integers": ["x"]}, "also listed"),
+        ({"claim": "x >= 0", "integers": ["x"], "let": {"x": 2}}, "already has values"),
+        ({"claim": "dim >= 0", "reals": ["N"], "model": {"N": 10}}, "only a symbolic claim"),
+        ({"claim": "x >= 0", "where": "x > 2 and x < 1"}, "no point"),
+        ({"claim": "log(-x) >= 0"}, "undefined"),
+    ],
+)
+def test_a_domain_that_cannot_be_meant_is_refused(table, cause):
+    with pytest.raises(InputError, match=cause):
+        checks.check(table)
+
+
+def test_a_simulated_claim_may_hold_a_huge_binomial():
+    table = {
+        "model": {"N": 1e10, "s": 50},
+        "measure": {"R": {"python": lambda rng, at: 1000 + rng.random()}},
+        "tolerance": 0,
+    }
+    assert checks.check(table | {"claim": "R <= log(binomial(N, s))"}).verdict == "supported"
+    assert checks.check(table | {"claim": "R + 3 <= log(binomial(N, s))"}).verdict == "refuted"

@@ -34,11 +34,25 @@ def test_a_narrow_interval_stays_narrow(formula):
     assert found.low == pytest.approx(found.high, rel=1e-3)
 
 
-@pytest.mark.parametrize(("formula", "true"), [("log(1 + exp(a^2))", 900), ("log(erfc(a))", -903.974)])
-def test_overflow_and_underflow_lose_only_one_bound(formula, true):
-    found = bounds(parse_formula(formula), {"a": Bracket.exactly(np.float64(30))})
+BEYOND_DOUBLES = [
+    ("log(1 + exp(a^2))", 900),
+    ("log(erfc(a))", -903.9741171),
+    ("log(binomial(1e10, a + 20))", 1002.8147794),
+]
+
+
+@pytest.mark.parametrize(("formula", "true"), BEYOND_DOUBLES)
+def test_overflow_and_underflow_lose_at_most_one_bound(formula, true):
+    found = bounds(parse_formula(formula), {"a": Bracket(np.float64(29.99), np.float64(30.01))})
     assert found.low < true < found.high
     assert np.isfinite(found.centre)
+
+
+@pytest.mark.parametrize(("formula", "true"), BEYOND_DOUBLES)
+def test_an_exact_value_may_leave_the_range_on_the_way(formula, true):
+    found = bounds(parse_formula(formula), {"a": Bracket.exactly(np.float64(30))})
+    assert found.is_exact
+    assert found.low == pytest.approx(true, rel=1e-9)
 
 
 def test_a_witness_bounds_one_side():

@@ -1,0 +1,49 @@
+"""`show --at`: a bound solved for each of its symbols."""
+
+import math
+import re
+
+import pytest
+from scipy.special import lambertw
+
+from checks import bounds, targets
+from checks.conjecture.build import build
+from checks.settings import Settings
+from gaugecheck.errors import InputError
+
+
+def solution(target, at):
+    inquiry = targets.one(target, "quick") if isinstance(target, str) else build(target, "quick")
+    line = list(bounds.evaluated(inquiry, at, Settings()))[-1].strip()
+    number = r"\d[\d.]*(?:e[-+]?\d+)?"
+    return re.sub(number, "#", line), [float(value) for value in re.findall(number, line)]
+
+
+def sparsity(N, size, branch):
+    """The s with s·log(N/s) = size."""
+    return N * math.exp(lambertw(-size / N, branch).real)
+
+
+@pytest.mark.parametrize(
+    ("target", "at", "form", "values"),
+    [
+        ("descent-cone-width", "N=1e4,s=10", "w <= #", [math.sqrt(20 * math.log(math.e * 1000))]),
+        ("descent-cone-width", "N=1e4,w=12", "s <= #", [sparsity(math.e * 1e4, 72, -1)]),
+        ("descent-cone-width", "s=10,w=12", "# <= N <= #", [10, 10 * math.exp(6.2)]),
+        ("descent-cone-width", "w=12,ell=?", "ell <= #", [72]),
+        ({"claim": "s*log(N/s) <= m"}, "N=1000,m=100", "s <= # or s >= #", [sparsity(1000, 100, b) for b in (-1, 0)]),
+        ({"claim": "log(N) >= m"}, "m=max(400,1)", "N >= #", [math.exp(400)]),
+        ({"claim": "1/(x - 3) = y"}, "y=2", "x = #", [3.5]),
+        ({"claim": "x^2 = y", "where": "x > 1"}, "y=4,x=?", "x = #", [2]),
+    ],
+)
+def test_a_bound_is_solved_for_any_symbol(target, at, form, values):
+    assert solution(target, at) == (form, pytest.approx(values, rel=1e-5))
+
+
+@pytest.mark.parametrize(
+    ("at", "cause"), [("w=?,N=?", "only one symbol"), ("w=3,N=?", "also needs s"), ("w=1,s=10", "no positive N")]
+)
+def test_what_cannot_be_solved_says_why(at, cause):
+    with pytest.raises(InputError, match=cause):
+        solution("descent-cone-width", at)

@@ -1,0 +1,53 @@
+"""Claims whose truth is known from a textbook or from the value named in the file's last column."""
+
+import csv
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import sympy as sp
+
+from checks.conjecture.build import build
+from theory.proof import decide
+from theory.statement import AtLeast, AtMost, Below, Equal
+from theory.stojnic.limits import SIGNED, UNSIGNED, beta, nu, psi
+from theory.symbols import IsReal, Named, Q, phi
+
+with (Path(__file__).parent / "symbolic_claims.csv").open(encoding="utf-8") as file:
+    ROWS = list(csv.DictReader(file, delimiter=";"))
+
+
+def decided(row):
+    table = {key: row[key] for key in ("claim", "where", "as") if row[key]}
+    claim = build(table | {key: row[key].split() for key in ("integers", "reals") if row[key]}, "quick").claim
+    return decide(claim.statement, claim.conditions)
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["claim"][:60])
+def test_known_claims(row):
+    decision = decided(row)
+    assert decision.holds == (None if row["set"] == "undecided" else row["truth"] == "true"), decision.reason
+
+
+def test_threads_find_what_one_thread_does():
+    rows = ROWS[:24]
+    with ThreadPoolExecutor(4) as pool:
+        assert [decision.reason for decision in pool.map(decided, rows)] == [decided(row).reason for row in rows]
+
+
+@pytest.mark.parametrize("limits", [UNSIGNED, SIGNED], ids=["unsigned", "signed"])
+def test_definitions_derivatives_and_roots(limits):
+    share = [beta > 0, beta < 1]
+    distance = limits.distance(nu)
+    assert decide(Equal(distance - limits.active(nu), nu * distance.diff(nu) / 2), share).holds
+    assert decide(AtLeast(sp.Derivative(distance, nu, 2), 0), share).holds
+    assert decide(Equal(limits.distance(limits.nu_star), limits.alpha_w), share).holds
+    assert decide(Equal(distance, limits.active(nu)), share).holds is False
+
+
+def test_a_built_in_claim_states_its_domain_among_its_hypotheses():
+    t = Named("t")
+    assert decide(Below(psi(t), phi(t))).holds
+    assert decide(AtMost(Q(t), sp.S.Half)).holds
+    assert decide(AtMost(Q(t), sp.S.Half), [IsReal(t)]).holds is False
+    assert decide(Below(2 * t, 1 + t**2)).point == {"t": "1"}

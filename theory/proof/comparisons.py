@@ -1,0 +1,179 @@
+"""Identities and inequalities. Cheap attempts at a counterexample and at a proof alternate with dearer ones."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from flint import arb
+
+from theory.proof import balls
+from theory.proof.cells import Cell
+from theory.proof.counterexamples import Found, Search, at
+from theory.proof.decision import Decision, EmptyDomain, account, exactly, rounded, settings
+from theory.proof.domain import Domain
+from theory.proof.functions import is_zero
+from theory.proof.goals import DEPTHS, Prover, Steps
+from theory.proof.inequalities import on_cell, strategies
+from theory.proof.splitting import Outside, Splitter
+from theory.proof.terms import Term, constant
+from theory.proof.translation import Translator
+from theory.proof.tree import Node
+from theory.proof.work import Stuck, Undefined, attempt
+
+SHALLOW = 2  # the depth of the proofs that are tried before any descent
+PINNED = (2, 1, 100)
+PLOTTED = 100  # points
+
+
+class Comparer:
+    """`claim` compares with 0 the difference of the `sides`, which are None if one is infinite."""
+
+    def __init__(self, claim: Node, sides: tuple[Node, Node] | None, domain: Domain, prover: Prover) -> None:
+        self.claim, self.sides, self.domain, self.prover = claim, sides, domain, prover
+        self.search = Search(claim, domain, prover)
+        self.partly_undefined = False
+
+    def decide(self) -> Decision:
+        try:
+            decision = self._throughout() if self.domain.ranges else self._at_point()
+        except Found as found:
+            decision = self._refuted(found.point)
+        return replace(decision, tried=[*decision.tried, *(attempt(self._tried) or [])])
+
+    def _at_point(self) -> Decision:
+        self.search.examine({})
+        if not self.search.inhabited:
+            raise EmptyDomain
+        if not self.search.holds(self.claim, {}):
+            raise Stuck("it fails, but a hypothesis could not be used")
+        return Decision(True, f"Exact and ball arithmetic confirm it{self._values({}, ': ')}.")
+
+    def _throughout(self) -> Decision:
+        start, search = self.domain.cell, self.search
+        attempt(partial(search.sample, start), 0.1)
+        proof, seen = None, []
+        for splitter, starts in strategies(self.prover, start):
+            cells: list[tuple[Cell, Term]] = []
+            covered = attempt(partial(self._cover, splitter, starts, cells), 0.3)
+            if covered and not cells:
+                raise EmptyDomain
+            if (shape := [(cell.box, term) for cell, term in cells]) in seen:
+                continue
+            seen.append(shape)
+            attempt(partial(self._sample, cells), 0.3)
+            if not search.inhabited and len(seen) == 1:
+                attempt(partial(self._pin_integers, splitter), 0.5)
+            proof = attempt(partial(self._prove, cells, SHALLOW), 0.1) if covered else None
+            if proof is None and len(seen) == 1:
+                self._look_closely(cells if covered else [*cells, (start, None)])
+                proof = attempt(self._subdivided, 0.06)
+            if proof := proof or (attempt(partial(self._prove, cells, DEPTHS[-1]), 0.6) if covered else None):
+                break
+        if proof is None or not search.inhabited:
+            proof = attempt(self._subdivided, 0.95) or proof
+        if proof is None or not search.inhabited:
+            raise Stuck("no method applies within the budget" if proof is None else "no point of the domain was found")
+        real = ", wherever both sides are real" if self.partly_undefined else ""
+        return Decision(True, f"It holds for {self.domain.words}{real}. {proof}")
+
+    def _cover(self, splitter: Splitter, starts: list[Cell], cells: list[tuple[Cell, Term]]) -> bool:
+        """Adds to the list, which is of use for counterexamples even if it stays incomplete."""
+        cells.extend(self._cases(splitter, starts))
+        return True
+
+    def _cases(self, splitter: Splitter, starts: list[Cell]) -> Iterator[tuple[Cell, Term]]:
+        def margin(cell: Cell) -> Term:
+            translator = Translator(cell, self.prover.signs)
+            translator.require(self.domain.conditions)
+            try:
+                return translator.term(self.search.margin)
+            except Undefined:
+                self.partly_undefined = True
+                raise Outside from None
+
+        return (found for start in starts for found in splitter.cases(start, margin))
+
+    def _sample(self, cells: list[tuple[Cell, Term]]) -> None:
+        for cell, term in cells:
+            self.search.sample(cell, term)
+
+    def _pin_integers(self, splitter: Splitter) -> None:
+        """Rounding a sample breaks an equation among the hypotheses, so the integers are chosen first."""
+        for value in PINNED:
+            start = self.domain.cell
+            for x in [x for x, sides in start.box if sides.kind == "whole"]:
+                start = start.put(x, constant(value))
+            for cell, term in self._cases(splitter, [start]):
+                self.search.sample(cell, term)
+                if self.search.inhabited:
+                    return
+
+    def _look_closely(self, cells: Sequence[tuple[Cell, Term | None]]) -> None:
+        def descend() -> None:
+            for cell, term in sorted(cells, key=lambda pair: len(pair[0].box)):
+                if term is None or self._on(cell, term, 0) is None:
+                    attempt(partial(self.search.probe_ends, cell), 0.2)
+                    attempt(partial(self.search.descend, cell, term), 0.6)
+
+        attempt(descend, 0.15)
+
+    def _on(self, cell: Cell, term: Term, depth: int) -> Steps | None:
+        if self.claim.op != "=":
+            return on_cell(self.prover, term, cell, self.claim.op == ">", depth)
+        if is_zero(term):
+            return ("it simplifies to 0",)
+        above = on_cell(self.prover, term, cell, False, depth)
+        return above and on_cell(self.prover, -term, cell, False, depth) and (*above, "the reverse holds likewise")
+
+    def _prove(self, cells: list[tuple[Cell, Term]], depth: int) -> str | None:
+        proofs = []
+        for cell, term in cells:
+            if (steps := self._on(cell, term, depth)) is None:
+                return None
+            proofs.append((cell, steps))
+        return account(proofs, "take the difference of the sides")
+
+    def _subdivided(self) -> str:
+        pieces = self.search.subdivide()
+        if not self.search.inhabited:
+            raise EmptyDomain
+        where = "the whole domain" if pieces == 1 else f"each of {pieces} pieces of the domain"
+        return f"Ball arithmetic confirms it on {where}."
+
+    def _refuted(self, point: Mapping[str, Term]) -> Decision:
+        written = {name: exactly(value) for name, value in point.items()}
+        place = f" at {settings(written)}" if point else ""
+        domain = f" The domain is {self.domain.words}." if point else ""
+        tried = attempt(partial(self._sides_at, point)) if point else None
+        reason = f"It fails{place}{self._values(point, ': ')}.{domain}"
+        return Decision(False, reason, written, [(*tried, True)] if tried else [])
+
+    def _values(self, point: Mapping[str, Term], joint: str) -> str:
+        """The two sides and their gap, in words."""
+
+        def words() -> str:
+            assert self.sides is not None
+            left, right = (arb(at(point).value(side)) for side in self.sides)
+            if any(value.rel_accuracy_bits() < 40 for value in (left, right, left - right) if value != 0):
+                raise balls.Blurred("too few digits are known")
+            gap = f", a gap of {rounded(abs(left - right), 3)}" if left != right else ""
+            return f"{joint}the left side is {rounded(left)} and the right {rounded(right)}{gap}"
+
+        return (self.sides and attempt(partial(balls.sharpened, words), 0.5)) or ""
+
+    def _sides_at(self, point: Mapping[str, Term]) -> tuple[float, float] | None:
+        with suppress(Undefined):
+            values = at(point)
+            if self.sides and all(map(values.holds, self.domain.conditions)):
+                left, right = (float(arb(values.value(side)).mid()) for side in self.sides)
+                return left, right
+        return None
+
+    def _tried(self) -> list[tuple[float, float, bool]]:
+        found = []
+        for sample in self.domain.cell.samples()[:PLOTTED]:
+            point = {str(x): constant(value) for x, value in sample.items()}
+            if sides := attempt(partial(self._sides_at, point)):
+                found.append((*sides, attempt(partial(at(point).holds, self.claim)) is False))
+        return found

@@ -1,0 +1,59 @@
+"""What the prover finds, and how it is put into words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from flint import arb
+
+from theory.proof.balls import Number
+from theory.proof.cells import Cell, short
+from theory.proof.goals import Steps
+from theory.proof.terms import Term
+
+MOST_STEPS = 6  # that an account spells out
+
+
+@dataclass(frozen=True)
+class Decision:
+    holds: bool | None
+    """True if it is proved, False if it is refuted, and else None."""
+    reason: str
+    """Sentences that give the domain, and the proof or the counterexample."""
+    point: Mapping[str, str] = field(default_factory=dict)
+    """The counterexample: an exact formula for each symbol."""
+    tried: Sequence[tuple[float, float, bool]] = ()
+    """For a comparison, its two sides at some points, and whether they break it."""
+
+
+class EmptyDomain(Exception):
+    """No point meets the hypotheses and makes both sides real."""
+
+
+def exactly(value: Term) -> str:
+    return value.text if value.rational is None else short(value.rational)
+
+
+def settings(point: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in point.items())
+
+
+def rounded(value: Number, digits: int = 10) -> str:
+    """A number with those of its digits that are certain."""
+    written = arb(value).str(digits, radius=False)
+    if 1e-300 < abs(arb(value)) < 1e300:
+        return f"{float(written):.10g}"
+    mantissa, _, exponent = written.partition("e")
+    mantissa = mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa
+    return f"{mantissa}e{exponent.lstrip('+')}" if exponent and mantissa != "0" else mantissa
+
+
+def account(proofs: Sequence[tuple[Cell, Steps]], subject: str) -> str:
+    """The proof of the hardest case, as a sentence."""
+    cell, steps = max(proofs, key=lambda proof: (len(proof[0].box), len(proof[1])))
+    line = "; ".join(steps[:MOST_STEPS]) + ("; and so on" if len(steps) > MOST_STEPS else "")
+    if len(proofs) > 1:
+        return f"Of {len(proofs)} cases, the hardest has {cell.described()}. There, {subject}: {line}."
+    changed = any(isinstance(name, str) and name != value.text for name, value in cell.values.items())
+    return (
+        f"Put {cell.described()}, and {subject}: {line}." if changed else f"{subject[0].upper()}{subject[1:]}: {line}."
+    )

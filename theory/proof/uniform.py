@@ -1,0 +1,92 @@
+"""Orders that are uniform in several symbols. Each case gets a constant, and is then an inequality to prove."""
+
+from functools import partial
+
+from flint import arb, fmpq
+
+from theory.proof import balls
+from theory.proof.cells import Cell, short
+from theory.proof.decision import account
+from theory.proof.domain import Domain
+from theory.proof.functions import inverse
+from theory.proof.goals import DEPTHS, Prover, Steps
+from theory.proof.inequalities import on_cell, strategies
+from theory.proof.splitting import Outside, Splitter
+from theory.proof.terms import ONE, Term
+from theory.proof.translation import Translator
+from theory.proof.tree import Node, call, number, symbol
+from theory.proof.work import Stuck, Undefined, attempt
+
+THRESHOLDS = (None, 16, 10**6)  # from which the trend's symbol is tried; log log N exceeds 1 from 16 on
+SPREAD = 10**4  # a sampled ratio so far above its usual size is taken to be unbounded
+
+
+class Uniform:
+    """`fixed` are the symbols on which a constant may depend."""
+
+    def __init__(self, domain: Domain, name: str, rising: bool, fixed: set[str], prover: Prover) -> None:
+        self.domain, self.name, self.rising, self.fixed, self.prover = domain, name, rising, fixed, prover
+
+    def bound(self, a: Node, b: Node, signed: bool, subject: str) -> str:
+        """An account of why |a| ≤ C·b far along the trend; or, if `signed`, 0 ≤ a ≤ C·b."""
+        real_first = not {"gamma", "binomial"} & (a - b).operations
+        for depth in (4, DEPTHS[-1]):
+            for threshold in THRESHOLDS:
+                domain, t = self.domain, symbol(self.name)
+                if threshold:
+                    domain = domain.where(
+                        call(">", t - threshold if self.rising else number(1) / threshold - call("abs", t))
+                    )
+                for splitter, starts in strategies(self.prover, domain.cell, real_first):
+                    way = partial(self._prove, a, b, signed, domain, splitter, starts, depth)
+                    if proofs := attempt(way, 0.3):
+                        far = f"{self.name} > {threshold}" if self.rising else f"{self.name} < 1/{threshold}"
+                        return account(proofs, f"{subject}{f' once {far}' if threshold else ''}")
+        raise Stuck("no uniform bound was proved, and no family was found along which it fails")
+
+    def _prove(
+        self, a: Node, b: Node, signed: bool, domain: Domain, splitter: Splitter, starts: list[Cell], depth: int
+    ) -> list[tuple[Cell, Steps]]:
+        def sides(cell: Cell) -> tuple[Term, Term]:
+            translator, (low, high) = Translator(cell, self.prover.signs), cell.bounds(cell.values[self.name])
+            if high.is_finite() if self.rising else low > 0 or high < 0:
+                raise Outside  # the trend leaves this cell
+            translator.require(domain.conditions)
+            try:
+                return translator.term(a), translator.term(b)
+            except Undefined:
+                raise Outside from None
+
+        cells = [
+            (cell, *self._with_constant(cell, *pair)) for start in starts for cell, pair in splitter.cases(start, sides)
+        ]
+        proofs = []
+        for cell, small, large, words in cells:
+            steps = on_cell(self.prover, large - small, cell, False, depth)
+            if not steps or not on_cell(self.prover, small if signed else large + small, cell, False, depth):
+                raise Stuck("no proof was found")
+            proofs.append((cell, (words, *steps)))
+        return proofs
+
+    def _with_constant(self, cell: Cell, a: Term, b: Term) -> tuple[Term, Term, str]:
+        """a, and b times a constant that the samples suggest."""
+        weight = ONE
+        for value in (cell.values[name] for name in sorted(self.fixed) if cell.values[name].variables):
+            signs = self.prover.signs(value, Cell(cell.ranges))
+            size = value * min(signs) if len(signs) == 1 else value * value + 1
+            weight *= size + inverse(size, 1) if size else ONE
+        samples = [p for p in self.prover.samples(cell) if all(f.ball(p) * sign > 0 for f, sign in cell.facts)]
+        for power in (0, 1, 2) if weight != ONE else (0,):
+            weighted = b * weight**power
+            pairs = [(abs(arb(a.ball(p))), arb(weighted.ball(p))) for p in samples]
+            if any(below < 0 or (below == 0 and above > 0) for above, below in pairs):
+                break
+            ratios = sorted(
+                r.upper() for above, below in pairs if (r := above / below).rel_accuracy_bits() > 8 and r > 0
+            )
+            largest = ratios[-1] if ratios else arb(1)
+            if largest < SPREAD * max(arb(1), ratios[len(ratios) // 2] if ratios else arb(1)) and largest < 1e300:
+                constant = fmpq(2) ** (int(balls.floor(largest * 2)).bit_length())
+                scaled = f"{short(constant)}*({weight})^{power}" if power else short(constant)
+                return a, weighted * constant, f"C = {scaled} will do"
+        raise Stuck("the ratio seems to be unbounded")
