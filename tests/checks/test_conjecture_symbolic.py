@@ -136,9 +136,10 @@ def test_a_domain_that_cannot_be_meant_is_refused(table, cause):
 
 def test_a_simulated_claim_may_hold_a_huge_binomial():
     table = {
-        "model": {"N": 1e10, "s": 50},
-        "measure": {"R": {"python": lambda rng, at: 1000 + rng.random()}},
+        "model": {"N": 4, "m": 2},
+        "let": {"n": 1e10},
+        "measure": {"R": {"python": lambda draw: 1000 + draw.rng.random()}},
         "tolerance": 0,
     }
-    assert checks.check(table | {"claim": "R <= log(binomial(N, s))"}).verdict == "supported"
-    assert checks.check(table | {"claim": "R + 3 <= log(binomial(N, s))"}).verdict == "refuted"
+    assert checks.check(table | {"claim": "R <= log(binomial(n, 50))"}).verdict == "supported"
+    assert checks.check(table | {"claim": "R + 3 <= log(binomial(n, 50))"}).verdict == "refuted"

@@ -8,6 +8,7 @@ from functools import partial
 from flint import arb
 
 from theory.proof import balls
+from theory.proof.balls import Point
 from theory.proof.cells import Cell
 from theory.proof.counterexamples import Found, Search, at
 from theory.proof.decision import Decision, EmptyDomain, account, exactly, rounded, settings
@@ -22,8 +23,7 @@ from theory.proof.tree import Node
 from theory.proof.work import Stuck, Undefined, attempt
 
 SHALLOW = 2  # the depth of the proofs that are tried before any descent
-PINNED = (2, 1, 100)
-PLOTTED = 100  # points
+PINNED = (2, 1, 100)  # values that are given to every integer, to find a first point of the domain
 
 
 class Comparer:
@@ -33,6 +33,8 @@ class Comparer:
         self.claim, self.sides, self.domain, self.prover = claim, sides, domain, prover
         self.search = Search(claim, domain, prover)
         self.partly_undefined = False
+        self.widest = domain.cell
+        """The cell whose samples are plotted."""
 
     def decide(self) -> Decision:
         try:
@@ -61,6 +63,8 @@ class Comparer:
             if (shape := [(cell.box, term) for cell, term in cells]) in seen:
                 continue
             seen.append(shape)
+            if cells and len(seen) == 1:
+                self.widest = max((cell for cell, _ in cells), key=lambda cell: len(cell.box))
             attempt(partial(self._sample, cells), 0.3)
             if not search.inhabited and len(seen) == 1:
                 attempt(partial(self._pin_integers, splitter), 0.5)
@@ -145,9 +149,9 @@ class Comparer:
         written = {name: exactly(value) for name, value in point.items()}
         place = f" at {settings(written)}" if point else ""
         domain = f" The domain is {self.domain.words}." if point else ""
-        tried = attempt(partial(self._sides_at, point)) if point else None
+        tried = attempt(lambda: self._plotted(at(point))) if point else None
         reason = f"It fails{place}{self._values(point, ': ')}.{domain}"
-        return Decision(False, reason, written, [(*tried, True)] if tried else [])
+        return Decision(False, reason, written, [(left, right, True) for left, right, _ in tried or []])
 
     def _values(self, point: Mapping[str, Term], joint: str) -> str:
         """The two sides and their gap, in words."""
@@ -162,18 +166,23 @@ class Comparer:
 
         return (self.sides and attempt(partial(balls.sharpened, words), 0.5)) or ""
 
-    def _sides_at(self, point: Mapping[str, Term]) -> tuple[float, float] | None:
+    def _plotted(self, point: Point) -> list[tuple[float, float, bool]]:
+        """The two sides, and whether they break the claim; nothing if the point is outside the domain."""
+
+        def fails(condition: Node) -> bool:
+            return attempt(partial(point.holds, condition)) is False
+
+        def sides() -> list[tuple[float, float, bool]]:
+            if not self.sides or any(map(fails, self.domain.conditions)):
+                return []
+            left, right = (float(arb(point.value(side)).mid()) for side in self.sides)
+            return [(left, right, fails(self.claim))]
+
         with suppress(Undefined):
-            values = at(point)
-            if self.sides and all(map(values.holds, self.domain.conditions)):
-                left, right = (float(arb(values.value(side)).mid()) for side in self.sides)
-                return left, right
-        return None
+            return attempt(sides) or []
+        return []
 
     def _tried(self) -> list[tuple[float, float, bool]]:
-        found = []
-        for sample in self.domain.cell.samples()[:PLOTTED]:
-            point = {str(x): constant(value) for x, value in sample.items()}
-            if sides := attempt(partial(self._sides_at, point)):
-                found.append((*sides, attempt(partial(at(point).holds, self.claim)) is False))
-        return found
+        cell = self.widest
+        points = (Point({name: cell.values[name].ball(p) for name in self.domain.ranges}) for p in cell.samples())
+        return [sides for point in points for sides in self._plotted(point)]
