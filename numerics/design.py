@@ -10,6 +10,9 @@ from numerics.problem import Array
 
 SQUARABLE = 1e140
 
+DEPENDENT = 1e-14
+"""Columns of unit length that come this near to dependence count as dependent, since rounding can part them so far."""
+
 
 def as_real(name: str, values: Any) -> Array:
     """Doubles from anything array-like, sparse matrices included."""

@@ -11,7 +11,7 @@ from numerics.engines.forecast import OMISSION, Forecast
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Identity
 from numerics.engines.lockstep import Minimiser, Problem
-from numerics.engines.proximal.point import Target, offset_of
+from numerics.engines.proximal.point import ALLOWED, Target, offset_of
 from numerics.engines.wishart import Exhausted
 from numerics.gauges.base import EPSILON, FullGauge
 from numerics.problem import Array, Fits, Program, Requests, check_programs
@@ -30,6 +30,7 @@ class Answers:
         self.targets: list[Target] = []
         self._places: list[tuple[Fits, int]] = []
         level, solvable = f.value(x0), eta > 0 and zz > 0 and np.abs(self.u).max(initial=0) < SQUARABLE
+        self.level = f.value(self.u) if solvable else math.nan
         for program, values in requests.items():
             fits = self.fits[program] = Fits.blank(len(values))
             for i, value in enumerate(np.asarray(values, dtype=float).tolist() if solvable else []):
@@ -47,11 +48,15 @@ class Answers:
             fits.infeasible[i] = True
             return
         loss, size = found.h @ found.h, self.f.value(found.x)
+        if target.program == "ls" and found.multiplier > 0:
+            tau = self.level + target.parameter
+            if tau > 0 and abs(size - tau) > ALLOWED * tau + 16 * EPSILON * self.level:
+                return  # the ball is too small for any threshold to meet it
         fits.certified[i], fits.loss[i], fits.prediction[i] = True, loss, max(found.prediction, 0.0)
         fits.error[i], fits.residual[i], fits.gauge[i] = eta * math.sqrt(loss), eta * residual, eta * size
         fits.support[i], fits.slack[i] = self.f.parts(found.x), 0.0
         if target.program == "ls" and found.multiplier == 0:
-            fits.slack[i] = eta * max(target.parameter - (size - self.f.value(self.u)), 0.0)
+            fits.slack[i] = eta * max(target.parameter - (size - self.level), 0.0)
 
 
 def fit(matrix: Gaussian | Identity, answers: Answers, block: int, forecast: Forecast | None) -> float:

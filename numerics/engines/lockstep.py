@@ -20,7 +20,7 @@ import numpy as np
 
 from numerics.engines.proximal.point import Target
 from numerics.gauges import FullGauge
-from numerics.gauges.base import Shrinkage, norm
+from numerics.gauges.base import FINEST, Shrinkage, norm
 from numerics.gauges.roots import Root
 from numerics.problem import Array
 
@@ -28,6 +28,7 @@ TOLERANCE = 2e-5
 """On ‖e‖/‖h‖, once divided by (1 − √β)², which is the least eigenvalue of G on the face of the minimiser."""
 
 LARGEST_BETA = 0.85
+_SHORTEST = 1e-5  # of ‖h‖; the search for a threshold resolves no shorter x
 
 GIVEN, LEVEL, ROOM = range(3)
 Prox: TypeAlias = Callable[[int, float, float], tuple[Array, float, float]]
@@ -86,7 +87,7 @@ def _iterate(problem: Problem, target: Target) -> Generator[Array, Array, Minimi
     h, k, push, v = np.zeros_like(b), b, b, b
     constrained, floor = program in ("ls", "bp"), 1e-8 * norm(b)
     a, last_a, t, beta, count, distance = 1.0, 1.0, 0.0, 0.0, 0, math.inf
-    weight, total = 0.0, h
+    weight, total, shortest = 0.0, h, math.inf
     while count < 30 + 40 / (1 - math.sqrt(beta)):
         push = k + beta * push if beta else k
         last_t, last, v = t, v, h + (push if a == 1 else a * push)
@@ -108,7 +109,7 @@ def _iterate(problem: Problem, target: Target) -> Generator[Array, Array, Minimi
 
         move = new - h
         last_distance, distance = distance, norm(move)
-        allowed = TOLERANCE * (1 - math.sqrt(beta)) ** 2 * max(norm(h), floor)
+        allowed = TOLERANCE * (1 - math.sqrt(beta)) ** 2 * max(min(norm(h), shortest), floor)
         # The move shows how far the threshold is from meeting the program's own condition.
         still = distance <= a * allowed
         if program == "sqrt":
@@ -120,7 +121,15 @@ def _iterate(problem: Problem, target: Target) -> Generator[Array, Array, Minimi
         if count and settled and still and norm(k - (1 - beta) / last_a * (last - h)) <= allowed:
             pinned = t > 0 or problem.m > len(b)
             found = Minimiser(h, _point(problem, h, last, last_t), t * (1 - beta) / a, gain + 2 * overlap, overlap)
-            return found if pinned and rounding <= allowed else None
+            if not (pinned and rounding <= allowed):
+                return None
+            # Errors are measured against x too, which is short near the largest useful λ and in a small ball.
+            pull = norm((last - h)[found.x != 0])
+            extent = last_t * problem.gauge.value(found.x) / pull if last_t and pull else norm(found.x)
+            extent = max(extent, floor, _SHORTEST * norm(h))
+            if 2 * extent >= min(norm(h), shortest):
+                return found
+            shortest = extent
         if not distance < math.inf or not measured < (1.0 if count < 10 else LARGEST_BETA):
             return None
         if not settled or count < 4:
@@ -187,6 +196,8 @@ def _general(problem: Problem) -> Callable[[Array], Prox]:
             return 0.0 if gap < 0 and path.value(t) == 0 else gap
 
         t = goal if rule == GIVEN else root.find(mismatch, precision)
+        if rule != GIVEN and t > 0 and precision * math.sqrt(path.moved(t)) > TOLERANCE / 10 * path.extent(t):
+            t = root.find(mismatch, FINEST)
         if not math.isfinite(t):
             return np.full(N, np.nan), t, math.nan
         freedom = N * float(path.curvature(t, _probe(N))[0, 0]) if problem.m < math.inf else 0.0

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Protocol
@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaugecheck.errors import InputError
+from numerics.gauges.face import Face
 from numerics.gauges.roots import Root
 from numerics.problem import Array
 
 EPSILON = float(np.finfo(float).eps)
 FINEST = 4 * EPSILON  # the least relative tolerance that a search among doubles can meet
+_BLURRED = 1e-3  # the most that finite differences of a prox can be off, unless they cross a kink
 _ON_THE_BALL = 1e-13  # relative; as near to its radius as rounding lets the gauge of a projection come
 _PROJECTIONS = 24  # each gains about 15 digits, and together they span the range of doubles
 
@@ -179,15 +181,47 @@ class Shrinkage:
         """‖u + v − p‖², which rises with t."""
         return norm(self.start - self.point(t)) ** 2
 
-    def curvature(self, t: float, B: Array) -> Array:
-        """B·J·Bᵀ, where J is the derivative of p in v and B has rows of unit length. Costs one prox for each row."""
+    def extent(self, t: float) -> float:
+        """The length of p along its subgradient. An error in p that is small beside it is small in f(p) too."""
+        p = self.point(t)
+        pull = norm((self.start - p)[p != 0])
+        return t * self.value(t) / pull if t and pull else norm(p)
+
+    def face(self, t: float, margin: float) -> Face:
+        """A subspace in which p can move, with every part that is within a relative margin of leaving zero."""
+        return Face(np.flatnonzero(self.compute(lower := t * (1 - margin))), lower)
+
+    def derivative(self, t: float) -> Callable[[Array], Array]:
+        """d ↦ J·d, where J is the derivative of p in v. Each call costs one prox."""
         p = self.point(t)
         noise = EPSILON * norm(self.start)
         # Far above rounding, yet far below the distance to the next kink.
-        delta = math.sqrt(noise * max(min(norm(p), norm(self.v)), noise)) or 1.0
-        H = B @ np.array([self.gauge.prox(self.start + delta * row, t) - p for row in B]).T / delta
-        values, vectors = np.linalg.eigh((H + H.T) / 2)
-        return (vectors * values.clip(0, 1)) @ vectors.T
+        delta = math.sqrt(noise * max(min(norm(p), norm(self.v), norm(self.step(t)) or math.inf), noise)) or 1.0
+
+        def along(d: Array) -> Array:
+            step = delta / (norm(d) or 1.0)
+            return (self.gauge.prox(self.start + step * d, t) - p) / step
+
+        return along
+
+    def curvature(self, t: float, B: Array) -> Array:
+        """B·J·Bᵀ, for a B with orthonormal rows. Costs a prox for each row, or for each non-zero of a sparse p.
+
+        J vanishes off the support of p. Differences that keep to the support leave no error there.
+        """
+        p, along = self.point(t), self.derivative(t)
+        if len(on := np.flatnonzero(p)) > 2 * len(B):
+            return _contraction(B @ np.array([along(row) for row in B]).T)
+        outward = np.sign(p)
+        J = np.array([outward[j] * along(outward * (np.arange(len(p)) == j))[on] for j in on])
+        return B[:, on] @ _contraction(J.reshape(len(on), len(on))) @ B[:, on].T
+
+
+def _contraction(H: Array) -> Array:
+    """The nearest symmetric matrix with eigenvalues from 0 to 1. One that is within the error in H becomes 0."""
+    values, vectors = np.linalg.eigh((H + H.T) / 2)
+    values[values < min(10 * np.abs(H - H.T).max(initial=0), _BLURRED)] = 0.0
+    return (vectors * values.clip(0, 1)) @ vectors.T
 
 
 class SoftShrinkage(Shrinkage):

@@ -1,12 +1,13 @@
 """The nuclear norm."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 import numpy as np
 import scipy
 
 from numerics.gauges.base import FINEST, FullGauge, Origin, Shrinkage, SoftShrinkage
+from numerics.gauges.face import Face
 from numerics.problem import Array
 
 
@@ -63,27 +64,51 @@ class _SingularThresholding(SoftShrinkage):
         rank = np.count_nonzero(self.magnitudes > t)
         return ((self.U[:, :rank] * (self.magnitudes[:rank] - t)) @ self.Vt[:rank]).ravel()
 
-    def curvature(self, t: float, B: Array) -> Array:
+    def face(self, t: float, margin: float) -> Face:
+        lower = t * (1 - margin)
+        return Face(np.arange(self.v.size if self.magnitudes[0] > lower else 0), lower)
+
+    def derivative(self, t: float) -> Callable[[Array], Array]:
         """With p = (σ − t)₊, J is diagonal in the singular vectors' basis.
 
         It scales the symmetric part of entry ij by (pᵢ − pⱼ)/(σᵢ − σⱼ), the skew part by (pᵢ + pⱼ)/(σᵢ + σⱼ), and what
         lies outside the square by pᵢ/σᵢ. Only entries in the row or column of an active σᵢ count.
         """
+        U, Vt = self.U, self.Vt
+        symmetric, skew, outside = self._factors(t)
+        same, crossed = (symmetric + skew) / 2 - outside[:, None] - outside, (symmetric - skew) / 2
+
+        def along(d: Array) -> Array:
+            D = d.reshape(len(U), -1)
+            rows = U.T @ D
+            square = rows @ Vt.T
+            inside = (same * square + crossed * square.T) @ Vt + outside[:, None] * rows
+            return (U @ inside + (D @ Vt[on].T * outside[on]) @ Vt[on]).ravel()
+
+        on = outside > 0
+        return along
+
+    def _factors(self, t: float) -> tuple[Array, Array, Array]:
+        """By which J scales the symmetric part, the skew part, and what lies outside the square."""
+        sigma, p = self.magnitudes, np.maximum(self.magnitudes - t, 0)
+        larger, both = np.maximum.outer(p, p), np.add.outer(p, p)
+        symmetric = larger / np.maximum(np.abs(np.subtract.outer(sigma, sigma)), np.where(both > 0, larger, 1.0))
+        return symmetric, both / np.where(both > 0, np.add.outer(sigma, sigma), 1.0), p / np.where(p > 0, sigma, 1.0)
+
+    def curvature(self, t: float, B: Array) -> Array:
         U, V, sigma = self.U, self.Vt.T, self.magnitudes
         stack = B.reshape(len(B), len(U), len(V))
         if len(U) > len(V):
             U, V, stack = V, U, stack.transpose(0, 2, 1)
-        p = np.maximum(sigma - t, 0)
-        rank = int(np.count_nonzero(p))
+        symmetric, skew, outside = self._factors(t)
+        rank = int(np.count_nonzero(outside))
         rows = U[:, :rank].T @ stack
         upper, lower = rows @ V, (stack @ V[:, :rank]).transpose(0, 2, 1) @ U
         i, j = np.triu_indices(rank, 0, len(sigma))
-        symmetric = p[i] / np.maximum(sigma[i] - sigma[j], p[i])
-        symmetric[j < rank] = 1.0
-        skew = (p[i] + p[j]) / (sigma[i] + sigma[j])
+        symmetric, skew = symmetric[i, j], skew[i, j]
         above, below = upper[:, i, j], lower[:, i, j]
         parts = [(above + below) * np.sqrt(symmetric / np.where(i == j, 4, 2)), (above - below) * np.sqrt(skew / 2)]
         if len(V) > len(U):
-            parts.append(((rows - upper @ V.T) * np.sqrt(p[:rank] / sigma[:rank])[:, None]).reshape(len(B), -1))
+            parts.append(((rows - upper @ V.T) * np.sqrt(outside[:rank])[:, None]).reshape(len(B), -1))
         factor = np.hstack(parts)
         return factor @ factor.T

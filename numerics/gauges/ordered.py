@@ -8,7 +8,8 @@ import numpy as np
 import scipy
 
 from numerics.gauges.base import EPSILON, FullGauge, Origin, Shrinkage, norm
-from numerics.problem import Array
+from numerics.gauges.face import Face
+from numerics.problem import Array, Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,17 +127,26 @@ class _Pooling(_Sorted):
         head = self.shrunk(t)
         return float(self.gauge.weights[: head.size] @ head)
 
+    def face(self, t: float, margin: float) -> Face:
+        """A pool can end wherever the running sum of |v − p| meets that of t·w."""
+        head, weights = self.shrunk(t), self.gauge.weights
+        room = t * weights - self.sorted
+        room[: head.size] += head
+        room = room.cumsum()
+        # Each pool's sum is measured from its own start, lest rounding build up.
+        ends = np.zeros(len(room), dtype=bool)
+        ends[: head.size] = np.diff(head, append=0.0) != 0
+        last_end = np.maximum.accumulate(np.where(ends, np.arange(len(room)), 0))
+        room -= np.where(ends[last_end], room[last_end], 0.0)
+        return self._pools(np.flatnonzero(room <= margin * t * weights[0]) + 1, t)
+
     def curvature(self, t: float, B: Array) -> Array:
-        head = self.shrunk(t)
-        places = self.order[: head.size]
-        return pooled_curvature(B[:, places] * np.sign(self.start[places]), head)
+        factor = self._pools(np.flatnonzero(np.diff(self.shrunk(t), append=0.0)) + 1, t).images(B)
+        return factor @ factor.T
 
-
-def pooled_curvature(B: Array, levels: Array) -> Array:
-    """B·J·Bᵀ, where J averages over each run of equal levels."""
-    starts = np.flatnonzero(np.diff(levels, prepend=np.nan))
-    factor = np.add.reduceat(B, starts, axis=1) / np.sqrt(np.diff(starts, append=levels.size))
-    return factor @ factor.T
+    def _pools(self, ends: Indices, t: float) -> Face:
+        places = self.order[: ends.max(initial=0)]
+        return Face(places, t, np.append(0, ends)[:-1], np.copysign(1.0, self.start[places]))
 
 
 class _Levelling(_Sorted):

@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 
 from numerics.gauges.base import FINEST, FullGauge, Origin, Shrinkage
-from numerics.gauges.ordered import pooled_curvature
-from numerics.problem import Array
+from numerics.gauges.face import Face
+from numerics.problem import Array, Mask
 
 _REREADS = 8  # passes over the data, after which the quick scan has met a trend
 
@@ -41,8 +41,18 @@ class TotalVariation(FullGauge):
 
 
 class _Fusing(Shrinkage):
+    def face(self, t: float, margin: float) -> Face:
+        """A run can end wherever the string touches a wall."""
+        p = self.point(t)
+        return _runs((p[1:] != p[:-1]) | (np.abs((p - self.start).cumsum()[:-1]) >= (1 - margin) * t), t)
+
     def curvature(self, t: float, B: Array) -> Array:
-        return pooled_curvature(B, self.point(t))
+        factor = _runs(np.diff(self.point(t)) != 0, t).images(B)
+        return factor @ factor.T
+
+
+def _runs(jumps: Mask, t: float) -> Face:
+    return Face(np.arange(len(jumps) + 1), t, np.append(0, np.flatnonzero(jumps) + 1))
 
 
 @njit(cache=True)

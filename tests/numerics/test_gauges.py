@@ -46,6 +46,11 @@ def test_shrinkage_agrees_with_value_and_prox(gauge):
     for t in (0.0, 0.2, 0.9, 3.0, 1e3):
         for operation in ("point", "step", "value", "excess", "moved"):
             assert getattr(fast, operation)(t) == pytest.approx(getattr(plain, operation)(t), abs=1e-11)
+        assert B @ fast.derivative(t)(B[0]) == pytest.approx(plain.curvature(t, B)[0], abs=1e-6)
+        face = fast.face(t, 1e-3)
+        spanning = face.directions(np.eye(face.dimension), N)
+        assert fast.point(t) @ spanning.T @ spanning == pytest.approx(fast.point(t), abs=1e-11)
+        assert not face.dimension or face.images(B) == pytest.approx(B @ spanning.T)
         assert fast.curvature(t, B) == pytest.approx(plain.curvature(t, B), abs=1e-6)
 
 

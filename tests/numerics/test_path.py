@@ -13,7 +13,7 @@ from sklearn.linear_model import lars_path
 
 import numerics
 from numerics.engines import path
-from numerics.engines.path import working_set
+from numerics.engines.path import refinement, working_set
 from numerics.gauges import L1Family
 from numerics.programs import Design, fit
 
@@ -231,9 +231,12 @@ def test_bp_below_the_least_residual_is_infeasible(kind):
 def test_wrong_proposals_are_never_returned(monkeypatch):
     """Hide from the pivots a column that the solution needs."""
     A, x0, z = sparse_problem(30, 200, 3)
-    needed = np.flatnonzero(numerics.solve(A, A @ x0 + z, "bp", 2).x)[-1]
+    right = numerics.solve(A, A @ x0 + z, "bp", 2).x
+    needed = np.flatnonzero(right)[-1]
     smallest = working_set._smallest
     monkeypatch.setattr(working_set, "_smallest", lambda *given: np.setdiff1d(smallest(*given), [needed]))
+    np.testing.assert_allclose(numerics.solve(A, A @ x0 + z, "bp", 2).x, right, rtol=1e-9)
+    monkeypatch.setattr(refinement, "WORK", 0)
     with pytest.raises(numerics.Uncertified, match="optimality test"):
         numerics.solve(A, A @ x0 + z, "bp", 2)
 

@@ -178,18 +178,19 @@ def test_noiseless_recovery_changes_at_the_statistical_dimension(name):
 
 
 @every_gauge
-def test_tiny_noise_is_solved_or_flagged(name):
+def test_tiny_noise_is_solved_until_rounding_hides_it(name):
+    """The loss has a limit as η falls. Only the ℓ1 family can reach it once ‖x₀‖ is 10⁹ times the error."""
     gauge = build(name, 64)
     A, x0, z = draw(gauge, 200, 64, 3)
+    exact = isinstance(gauge, L1Family)
     for program, parameter in [("ls_offset", -1.0), ("qp", 0.5), ("bp", np.linalg.norm(z))]:
-        limit, *rest = (
-            one(DenseSystem(A, z), x0, eta, program, [eta * parameter], gauge) for eta in (1e-7, 1e-9, 1e-12, 1e-100)
+        first, second, *hidden = (
+            one(DenseSystem(A, z), x0, eta, program, [eta * parameter], gauge) for eta in (1e-6, 2e-8, 1e-12, 1e-100)
         )
-        assert limit.certified[0]
-        assert rest[-1].certified[0] == isinstance(gauge, L1Family)
-        for fits in rest:
-            assert fits.loss[0] == pytest.approx(limit.loss[0], rel=ACCURACY) or not fits.certified[0]
-            assert fits.certified[0] or np.isnan([fits.loss[0], fits.error[0], *fits.x[0]]).all()
+        for fits in [second, *hidden] if exact else [second]:
+            assert fits.loss[0] == pytest.approx(first.loss[0], rel=ACCURACY)
+        for fits in [] if exact else hidden:
+            assert not fits.certified[0] and np.isnan([fits.loss[0], fits.error[0], *fits.x[0]]).all()
     assert not one(DenseSystem(A, z), x0, 1e-320, "qp", [1e-320], gauge).certified[0]
 
 
@@ -290,16 +291,22 @@ def test_ls_beside_the_least_squares_fit_of_a_loud_signal(spec, amplitude):
 
 
 @pytest.mark.parametrize("spec", ["group(size=2)", "slope", "nuclear"])
-@pytest.mark.parametrize(("a", "b"), [(1e20, 1e-139), (1e80, 1e-139), (1e-80, 1e80), (1e-139, 1e-170), (1e90, 1e62)])
-def test_extreme_units_give_the_same_minimiser_or_none(spec, a, b):
+@pytest.mark.parametrize(
+    ("a", "b", "in_range"),
+    [
+        *[(1e40, 1e-40, True), (1e-40, 1e40, True), (1e-40, 1e-60, True), (1e50, 1e30, True)],
+        *[(1e20, 1e-139, False), (1e80, 1e-139, False), (1e-80, 1e80, False), (1e-139, 1e-170, False)],
+    ],
+)
+def test_extreme_units_give_the_same_minimiser_until_squares_leave_the_range_of_doubles(spec, a, b, in_range):
     rng = np.random.default_rng(0)
     A, y, gauge, x0 = rng.normal(size=(10, 16)), rng.normal(size=10), make_gauge(spec, 16), np.zeros(16)
     for program, unit in {"qp": a * b, "ls": b / a, "bp": b}.items():
         plain = fit(DenseSystem(A, y), x0, 1.0, {program: np.ones(1)}, gauge)[0][program]
         scaled = fit(DenseSystem(a * A, b * y), x0, 1.0, {program: np.array([unit])}, gauge)[0][program]
-        assert not scaled.infeasible[0]
+        assert (scaled.certified[0], scaled.infeasible[0]) == (in_range, False)
         ratios = [scaled.error / (b / a) / plain.error, scaled.residual / b / plain.residual]
-        assert not scaled.certified[0] or np.allclose(ratios, 1, rtol=1e-4)
+        np.testing.assert_allclose(ratios, 1 if in_range else np.nan, rtol=1e-4)
 
 
 @pytest.mark.parametrize("lam", [1e-14, 1e-20, 1e-40])
@@ -318,3 +325,43 @@ def test_bp_meets_its_constraint_after_a_far_larger_sigma(seed):
     requests = {"bp": np.array([amplitude * np.linalg.norm(a) * (1 - 1e-9), sigma])}
     fits = fit(DenseSystem(a[:, None], z), np.array([amplitude]), 1.0, requests, make_gauge("l2", 1))[0]["bp"]
     assert fits.error[1] == pytest.approx(abs(fitted - shift), rel=1e-5)
+
+
+@every_gauge
+@pytest.mark.parametrize("tau", [1e-8, 1e-20])
+@pytest.mark.parametrize("amplitude", [0, 1])
+def test_a_tiny_ball_is_met_where_it_is_most_aligned_with_the_correlations(name, tau, amplitude):
+    gauge = build(name, 36)
+    A, x0, z = draw(gauge, 24, 36, 3)
+    fits = one(DenseSystem(A, z), amplitude * x0, 0.1, "ls", [tau], gauge)
+    if name in ("tv", "own"):  # a seminorm leaves x long, and its gauge is known only to the rounding of x
+        assert fits.gauge[0] == pytest.approx(tau, rel=ACCURACY, abs=1e-13)
+    else:
+        b = (amplitude * A @ x0 + 0.1 * z) @ A
+        assert (fits.gauge[0] / tau, b @ fits.x[0] / tau) == pytest.approx((1, gauge.polar(b)), rel=ACCURACY)
+
+
+@pytest.mark.parametrize("name", [name for name in CATALOGUE if name != "tv"])
+@pytest.mark.parametrize("shortfall", [1e-6, 1e-8])
+@pytest.mark.parametrize("amplitude", [0, 1])
+def test_just_below_the_largest_lambda_the_minimiser_is_one_atom(name, shortfall, amplitude):
+    """To first order x = f(x)·a, for the a of gauge 1 that is most aligned with Aᵀy, and f(x) = (λmax − λ)/‖Aa‖²."""
+    gauge = build(name, 36)
+    A, x0, z = draw(gauge, 24, 36, 3)
+    b = (amplitude * A @ x0 + 0.1 * z) @ A
+    top, atom = gauge.polar(b), gauge.project(b, 1e-9) / 1e-9
+    fits = one(DenseSystem(A, z), amplitude * x0, 0.1, "qp", [top * (1 - shortfall)], gauge)
+    size = top * shortfall / np.sum((A @ atom) ** 2)
+    assert fits.gauge[0] / size == pytest.approx(1, rel=ACCURACY)
+    assert np.linalg.norm(fits.x[0] / size - atom) <= ACCURACY * np.linalg.norm(atom)
+
+
+@every_gauge
+@pytest.mark.parametrize("eta", [1e-2, 1e-5])
+def test_exact_copies_of_columns_leave_a_minimiser_certified(name, eta):
+    gauge = build(name, 36)
+    A, x0, z = draw(gauge, 30, 36, 3)
+    A[:, 1], A[:, 20:24] = A[:, 0], -A[:, 2:6]
+    fits = one(DenseSystem(A, z), x0, eta, "qp", [2 * eta], gauge)
+    x, c = fits.x[0], (A @ (x0 - fits.x[0]) + eta * z) @ A
+    np.testing.assert_allclose(gauge.prox(x + c, 2 * eta), x, atol=1e-4 * eta)

@@ -1,5 +1,7 @@
 """Products with the matrix, its columns scaled to unit length: through A itself, or through AᵀA once that pays."""
 
+from hashlib import blake2b
+
 import numpy as np
 
 from numerics.design import Design
@@ -28,7 +30,9 @@ class Columns:
         self.gram: Array | None = None
         self._draws, self._begun, self._operations = draws, 0, 0.0
         self._copies = np.empty((self.N, self.m))  # columns in use, of unit length; the other rows take no memory
-        self._places = np.full(self.N, -1)
+        self._places = np.full(self.N, -1, dtype=np.int64)
+        self._originals = self._places.copy()  # for each column that `unlike` has met, the first that was equal to it
+        self._seen: dict[bytes, int] = {}
 
     def begin_draw(self) -> None:
         self._begun += 1
@@ -79,6 +83,18 @@ class Columns:
     def apply_gram(self, h: Array) -> Array:
         """AᵀA·h for each row h."""
         return products.apply_gram(self.gram, self.scales, h)
+
+    def unlike(self, columns: Indices, others: Indices, w: Array) -> Indices:
+        """The columns, less exact copies of the others or of each other, up to sign and with the same weight."""
+        both = np.concatenate([columns, others])
+        for j in both[self._originals[both] < 0].tolist():
+            column = self.design.A[:, j]
+            upright = column * np.sign(column[(column != 0).argmax()]) + 0.0  # the sum makes −0 into 0
+            self._originals[j] = self._seen.setdefault(blake2b(np.append(upright, w[j]).tobytes()).digest(), j)
+        taken = np.zeros(self.N, dtype=bool)
+        taken[self._originals[others]] = True
+        fresh = columns[~taken[self._originals[columns]]]
+        return fresh[np.unique(self._originals[fresh], return_index=True)[1]] if len(fresh) > 1 else fresh
 
     def _locate(self, columns: Indices) -> Indices:
         return products.locate(self.design.A, self.scales, columns, self._places, self._copies)

@@ -8,7 +8,6 @@ from math import inf, sqrt
 import numpy as np
 
 from numerics.design import Design
-from numerics.engines.compiled.blas import solve_shifted_gram
 from numerics.engines.compiled.jit import (
     fixed_matrix,
     flag,
@@ -22,11 +21,13 @@ from numerics.engines.compiled.jit import (
     vector,
 )
 from numerics.engines.compiled.matrix import dot, fetch, hold_above, opened, set_correlations, set_residual, storage
+from numerics.engines.dependence import independent
 from numerics.engines.path.coordinates import Problem, active_columns, minimise
 from numerics.gauges import L1Family
 from numerics.problem import Array, Indices, Mask
 
 TOLERANCE = 1e-10  # on the equations, relative to λ·wⱼ
+ACCURACY = 1e-9  # on the estimated error in x, relative
 LOOSE = 0.03  # the same, while columns may still be missing
 ROUNDING = 1e-14  # what rounding can leave in a correlation, relative to ‖y‖ + ‖x‖
 FAINT = 1e-7  # a λ·wⱼ below this share of ‖y‖ is left to the homotopy
@@ -76,6 +77,7 @@ def _proved(problem: Problem, x: Array, c: Array, m: int, rounding: float) -> bo
     If the equations are missed by e, their exact solution and its correlations lie within ‖e‖/μ of x and c, where μ ≤ 1
     is below the least eigenvalue of the active columns' Gram matrix. That solution is the minimiser if every inequality
     has as much to spare. Leaving out rows can only lower the eigenvalue, so a few of them usually give a bound.
+    Newton's step to that solution must also be short beside x, which is itself short near the largest useful λ.
     """
     misfit, spare, active, close = 0.0, inf, 0, True
     for j in range(len(x)):
@@ -89,8 +91,15 @@ def _proved(problem: Problem, x: Array, c: Array, m: int, rounding: float) -> bo
         floor = LEAST_EIGENVALUE * rows / m
         if not (close and spare > sqrt(misfit) / floor + rounding):
             continue
-        if not active or solve_shifted_gram(active_columns(problem, x, rows)[1], floor, np.zeros(active)):
-            return True
+        places, images = active_columns(problem, x, rows)
+        step, error, length = np.empty(active), 0.0, 0.0
+        for k, j in enumerate(places):
+            step[k] = c[j] - (problem.bounds[j] if x[j] > 0 else -problem.bounds[j])
+        if independent(images, floor, step):
+            for k, j in enumerate(places):
+                error += ((abs(step[k]) * rows / m + rounding / 10) / problem.lengths[j]) ** 2
+                length += (x[j] / problem.lengths[j]) ** 2
+            return error <= ACCURACY**2 * length
     return False
 
 

@@ -38,5 +38,11 @@ def fit_draws(
         if "bp" in requests and (claimed := answers.table[INFEASIBLE] == 1).any():
             reachable = ~(units.targets < least_residual(answers.last, lasso, columns))
             answers.table[INFEASIBLE, claimed & reachable] = np.nan
+        if unsettled := answers.unsettled():
+            from numerics.engines.path.refinement import Refinement  # on demand, since few problems need it
+
+            refinement = Refinement(design, units, np.asarray(noise[draw], dtype=float), gauge)
+            for i, kind in unsettled:
+                refinement.answer(answers, i, kind)
         results.append(units.fits(answers))
     return results

@@ -8,7 +8,7 @@ from numerics.engines.path.answers import Answers
 from numerics.engines.path.columns import Columns
 from numerics.engines.path.optimality import assess, examine, polish
 from numerics.engines.path.pivots import propose
-from numerics.engines.path.segment import Lasso, Segment
+from numerics.engines.path.segment import POLISHED, Lasso, Segment
 from numerics.engines.path.tableau import Tableau
 from numerics.engines.path.working_set import prepare
 from numerics.gauges.base import norm
@@ -21,8 +21,8 @@ COLLAPSE = 1e-5  # a fall in ‖h‖ within one window that makes it so
 
 def trace(lasso: Lasso, columns: Columns, tableau: Tableau, answers: Answers) -> None:
     """Follow λ down from ∞ until every request is answered, or until no further segment can be verified."""
-    current = _origin(lasso)
-    if current.found.high < 0 or not answers.read(current, lasso) or not answers.pending:
+    answers.last = current = _origin(lasso)
+    if current.found.high < 0 or not answers.read(current, lasso, columns) or not answers.pending:
         return
     failures = stalls = 0
     drift = 0.0
@@ -40,7 +40,7 @@ def trace(lasso: Lasso, columns: Columns, tableau: Tableau, answers: Answers) ->
             failures += 1
         else:
             failures, stalls = 0, stalls + 1 if reached.found.low >= current.found.low else 0
-            current = reached
+            answers.last = current = reached
             tableau.commit(current.pivots)
 
 
@@ -48,7 +48,7 @@ def _origin(lasso: Lasso) -> Segment:
     """The first segment, where u + h = 0."""
     state = np.zeros((6, len(lasso.u)))
     state[1], state[4] = -lasso.u, lasso.start
-    origin = Segment(state[0], state[1:3], state[3], inf, 0, polished=True)
+    origin = Segment(state[0], state[1:3], state[3], inf, 0, change=0.0)
     origin.c = state[4:]
     assess(origin, lasso.response, lasso)
     return origin
@@ -66,15 +66,15 @@ def _verify(
     drift = max((segment.found.drift for segment in rough), default=0.0)
     for segment in rough:
         polish(segment, lasso, columns, tableau, restart=not segment.found.drift < HOPELESS)
-    examine([segment for segment in rough if segment.polished], lasso, columns, direct=True)
+    examine([segment for segment in rough if segment.change <= POLISHED], lasso, columns, direct=True)
     reached = None
     for segment in segments:
         if segment.found.rough or segment.found.high < 0:
             continue
-        if not answers.read(segment, lasso):
+        if not answers.read(segment, lasso, columns):
             # Rounding can open a gap at an ill-conditioned kink, which the tolerance of the segment above may cover.
-            answers.read(reached or start, lasso, stretch=True)
-            if not answers.read(segment, lasso):
+            answers.read(reached or start, lasso, columns, stretch=True)
+            if not answers.read(segment, lasso, columns):
                 continue
         reached = segment
     return reached, drift

@@ -4,22 +4,22 @@ It takes nothing on trust from the pivots that proposed a segment. Every toleran
 """
 
 from math import inf, sqrt
+from typing import Any
 
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
+from numerics.design import DEPENDENT
 from numerics.engines.compiled.jit import flag, integer, kernel, largest, matrix, real, smallest, vector
 from numerics.engines.path.columns import Columns
-from numerics.engines.path.segment import LARGEST_BLUR, Assessment, Lasso, Segment
+from numerics.engines.path.segment import LARGEST_BLUR, POLISHED, Assessment, Lasso, Segment
 from numerics.engines.path.tableau import Tableau
-from numerics.gauges.base import norm
+from numerics.gauges.base import EPSILON, norm
 from numerics.problem import Array
 
-EPSILON = 2.0**-52
 ROUNDING = 1e-14  # what rounding can leave in a residual, relative to the terms that formed it
 TOLERANCE = 1e-9  # on each inequality of the optimality conditions
 ACCURACY = 1e-10  # a larger estimated error in h calls for polishing
-POLISHED = 1e-7  # a larger correction at the end of polishing means that the active columns are too near dependence
 CANCELLATION = 1e-6  # ‖r‖² from the Gram matrix is lost below this share of its terms
 
 
@@ -47,7 +47,7 @@ def assess(segment: Segment, floor: float, lasso: Lasso, *, by_gram: bool = Fals
     segment.events = np.empty(len(lasso.u))
     found = _assess(
         segment.signs, segment.h, segment.c, segment.inflation, segment.top, floor, segment.events,
-        lasso.u, lasso.w, lasso.visible, lasso.nonnegative, lasso.energy, len(lasso.z), by_gram, segment.polished,
+        lasso.u, lasso.w, lasso.visible, lasso.nonnegative, lasso.energy, len(lasso.z), by_gram, segment.change,
     )  # fmt: skip
     segment.found = Assessment(*found)
 
@@ -72,7 +72,7 @@ def polish(segment: Segment, lasso: Lasso, columns: Columns, tableau: Tableau, *
         if not ROUNDING < change < previous / 2:
             break
         previous = change
-    segment.polished = bool(change <= POLISHED)
+    segment.change = float(change)
 
 
 def least_residual(end: Segment, lasso: Lasso, columns: Columns) -> float:
@@ -87,7 +87,7 @@ def least_residual(end: Segment, lasso: Lasso, columns: Columns) -> float:
     if not doubtful.any():
         return sqrt(end.found.floor) - noise
     Q, R, _ = qr(columns.take(np.flatnonzero(active | doubtful)).T, mode="economic", pivoting=True)
-    rank = np.count_nonzero(np.abs(R.diagonal()) > ROUNDING)
+    rank = np.count_nonzero(np.abs(R.diagonal()) > DEPENDENT)
     r = lasso.z - columns.apply(end.h[:1])[0]
     along = r @ Q[:, :rank]
     r -= Q[:, :rank] @ along
@@ -95,16 +95,17 @@ def least_residual(end: Segment, lasso: Lasso, columns: Columns) -> float:
     return norm(r) - noise if (columns.correlate(r[None])[0, barred] <= 0).all() else 0.0
 
 
-@kernel(vector, matrix, matrix, vector, real, real, vector, vector, vector, vector, flag, real, integer, flag, flag)
+@kernel(vector, matrix, matrix, vector, real, real, vector, vector, vector, vector, flag, real, integer, flag, real)
 def _assess(
     signs: Array, h: Array, c: Array, inflation: Array, top: float, floor: float, events: Array,
-    u: Array, w: Array, visible: Array, nonnegative: bool, energy: float, m: int, by_gram: bool, polished: bool,
-) -> tuple[float, float, float, float, float, float, float, float, float, float, bool]:  # fmt: skip
+    u: Array, w: Array, visible: Array, nonnegative: bool, energy: float, m: int, by_gram: bool, change: float,
+) -> tuple[Any, ...]:  # fmt: skip
     """The fields of an Assessment, in O(N).
 
     Optimality asks cⱼ = λ·wⱼ·signⱼ and signⱼ·(uⱼ + hⱼ) ≥ 0 of active columns, and |cⱼ| ≤ λ·wⱼ of the others. The
     equations hold if the segment is not rough. Each inequality is linear in λ, so together they give an interval.
     """
+    polished = change <= POLISHED
     size = speed = misfit = slope_misfit = rate = excess = extent = active = 0.0
     for j in range(len(u)):
         sign, start, slope = signs[j], h[0, j], h[1, j]
@@ -157,4 +158,14 @@ def _assess(
     blurred = worst * EPSILON > ACCURACY or (by_gram and squared < CANCELLATION * size * size)
     rough = not exact or (blurred and (by_gram or not polished))
     drift = misfit / size if size > 0 else 0.0
-    return low, min(least, low), high, floor, rate, excess, extent, noise, drift, worst, rough
+    # Least squares loses the condition number on its data, and the square of that on its residual.
+    error = EPSILON * (sqrt(worst) * size + worst * sqrt(floor)) + (change * size if polished else sqrt(worst) * misfit)
+    slope_error = EPSILON * (sqrt(worst) * speed + worst * sqrt(abs(rate)))
+    slope_error += change * speed if polished else sqrt(worst) * slope_misfit
+    floor_error = (
+        4 * EPSILON * size * (size if by_gram else sqrt(floor)) + 2 * misfit * size * by_gram if floor else 0.0
+    )
+    return (
+        low, min(least, low), high, floor, rate, excess, extent,
+        noise, slope_noise, error, slope_error, floor_error, drift, worst, rough,
+    )  # fmt: skip

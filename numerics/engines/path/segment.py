@@ -1,12 +1,16 @@
 """One linear piece of the path, and the problem that it belongs to."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
 from numerics.problem import Array
 
 LARGEST_BLUR = 1e6
 """Inflation counts only this far towards calling a coefficient zero, since dropping it must not move A·h visibly."""
+
+POLISHED = 1e-7
+"""A larger correction at the end of polishing means that the active columns are too near dependence."""
 
 
 class Lasso(NamedTuple):
@@ -34,6 +38,10 @@ class Assessment(NamedTuple):
     excess: float
     extent: float  # the sum of the magnitudes of the terms of `excess`
     noise: float  # a residual or correlation smaller than this cannot be told from zero
+    slope_noise: float  # the same for their slopes in λ
+    error: float  # estimated for h[0], from the conditioning of the active columns
+    slope_error: float  # and for h[1]
+    floor_error: float
     drift: float  # the error in A·h, relative to the size of the data
     inflation: float  # the largest of the segment's
     rough: bool  # too inexact to be used before it is polished
@@ -51,7 +59,7 @@ class Segment:
     inflation: Array  # the diagonal of the inverse Gram matrix on the active set
     top: float  # the kink at which it began
     pivots: int  # how many of the tableau's pending pivots lead to it
-    polished: bool = False  # h is as exact as rounding allows
+    change: float = inf  # the last correction of polishing, relative to h
     c: Array = field(init=False)
     events: Array = field(init=False)  # the λ at which each column would enter or leave
     found: Assessment = field(init=False)

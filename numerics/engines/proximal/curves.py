@@ -3,21 +3,20 @@
 import math
 from collections.abc import Callable, Generator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from numerics.design import SQUARABLE
 from numerics.engines.proximal import penalised
-from numerics.engines.proximal.gradient import Descent, Question, Solve
+from numerics.engines.proximal.curvature import Question
+from numerics.engines.proximal.gradient import Descent, Solve
 from numerics.engines.proximal.newton import Lagrangian
-from numerics.engines.proximal.point import Point, Target, offset_of
+from numerics.engines.proximal.point import ALLOWED, Point, Target, offset_of
 from numerics.engines.proximal.system import DenseSystem, System
 from numerics.gauges.base import EPSILON, FullGauge, norm
 from numerics.problem import Array, Fits, Program, Requests, check_programs
-
-ACCURACY = 1e-4
-"""The relative accuracy of the loss at a certified point."""
 
 _HUGE = 1e150  # stands in for a larger λ, σ or ν, which has the same minimiser if the gauge vanishes at it
 
@@ -86,6 +85,9 @@ class _Draw:
                 target = self._target(program, float(parameters[i]))
                 with suppress(ZeroDivisionError, OverflowError):  # Python's floats raise where numpy's give NaN
                     point = (yield from curve.solve(target)) if target else None
+                    if point and program in ("ls", "ls_offset"):
+                        tau = parameters[i] + (self.gauge.value(self.x0) if program == "ls_offset" else 0.0)
+                        point = yield from self._on_the_ball(point, float(tau) / self.unit)
                     if target and point and not (target.parameter == _HUGE and point.gauge > 0):
                         self._record(point, fits, i)
 
@@ -101,6 +103,20 @@ class _Draw:
             parameter = offset_of(parameter, self.gauge.value(self.x0))
         offset = parameter / self.unit
         return Target("ls", offset) if offset >= -self.origin.value * (1 + 16 * EPSILON) else None
+
+    def _on_the_ball(self, point: Point, radius: float) -> Solve:
+        """An LS point whose gauge is τ, even if the ball is so small that the search for a threshold cannot meet it.
+
+        One step of projected gradient serves there, since the misfit is all but linear on such a ball.
+        """
+        if point.slack > 0 or not ALLOWED * radius < abs(point.gauge - radius) < math.inf or radius <= 0:
+            return point
+        gradient = self.b - (yield point.h, False)
+        if not (curvature := float(gradient @ (yield gradient, False))) > 0:
+            return point
+        x = self.gauge.project(point.x + gradient * (float(gradient @ gradient) / curvature / 2), radius)
+        h = x - self.origin.u
+        return replace(point, h=h, x=x, gauge=self.gauge.value(x), prediction=float(h @ (yield h, False)), blur=0.0)
 
     def _record(self, point: Point, fits: Fits, i: int) -> None:
         if point.infeasible:

@@ -1,7 +1,8 @@
 """Accelerated proximal gradient, with the threshold chosen afresh at each step so that one loop serves every program.
 
 From the extrapolated point y with step length a, let k = b − Gy, v = y + a·k and h = prox(u + v, t) − u. Then h solves
-QP at λ = t/a exactly, once b is changed by e = (h − y)/a − G(h − y). The size of e is the optimality test.
+QP at λ = t/a exactly, once b is changed by e = (h − y)/a − G(h − y). The error in h is estimated as the size of e
+over the least curvature on the face of u + h.
 """
 
 import math
@@ -11,20 +12,18 @@ from typing import TypeAlias
 import numpy as np
 
 from numerics.engines.proximal.acceleration import Conjugate, Momentum
-from numerics.engines.proximal.point import Point, Target
+from numerics.engines.proximal.curvature import FLAT, Question, least_curvature
+from numerics.engines.proximal.point import ALLOWED, Point, Target
 from numerics.engines.proximal.system import DenseSystem, System
-from numerics.gauges.base import EPSILON, FullGauge, Origin, Shrinkage, norm
+from numerics.gauges.base import EPSILON, FINEST, FullGauge, Origin, Shrinkage, norm
 from numerics.gauges.roots import Root
 from numerics.problem import Array
-
-Question: TypeAlias = tuple[Array, bool]
-"""A vector to be multiplied by G, and whether single precision will do."""
 
 Solve: TypeAlias = Generator[Question, Array, Point | None]
 """Yields each product that it needs, so that the caller can batch those of many draws."""
 
-TOLERANCE = 1.5e-6
-_DELICATE_TOLERANCE = 1e-11
+TOLERANCE = 1.5e-6  # on e, relative, before the curvature is measured
+_SHORT = 1e-3  # of the step; a search for the threshold of a shorter x is taken to the last digit
 _EASY_STEPS = 25
 _PATIENCE = 12
 
@@ -34,14 +33,13 @@ class Descent:
 
     def __init__(self, gauge: FullGauge, origin: Origin, system: System, b: Array, zz: float) -> None:
         self.gauge, self.origin, self.system, self.b, self.zz = gauge, origin, system, b, zz
-        self.cleared = 1  # the size of the last support that was tested for dependence
         self.floor: float = getattr(system, "floor", 0.0)
-        self.tolerance, self.length, self.mixed = TOLERANCE, 1.0, False
+        self.length, self.mixed = 1.0, False
+        self.curvature = math.inf  # the least that has been met, once it has been too little for TOLERANCE
         self.budget = min(max(2 * 10**8 // system.N, 100), 3000)  # a system may remember every product
         if isinstance(system, DenseSystem):
             self.budget = 300 + 2 * min(system.m, system.N)  # about the cost of a Newton solve
             self.length, self.mixed = 1 / system.column_energy, system.large
-            self.tolerance = _DELICATE_TOLERANCE if system.delicate else TOLERANCE
         self.rounding = gauge.rounding(origin.u)
         # Without noise h may vanish, and is then resolved only relative to the signal.
         self.least_size = 0.0 if zz else 1e-8 * norm(origin.u)
@@ -53,7 +51,7 @@ class Descent:
         """The minimiser, or None if it cannot be certified within `effort` times the budget."""
         state = self._start(target.parameter)
         rule: Conjugate | Momentum = Conjugate()
-        best, best_count, drifted = math.inf, 0, False
+        best, best_count, drifted, curvature = math.inf, 0, False, 0.0
         for count in range(effort * self.budget):
             a, (y, Gy) = self.length, state
             push = self.b - Gy
@@ -71,10 +69,15 @@ class Descent:
             # A small step proves nothing when the gauge barely pulls, unless G itself pins the minimiser down.
             scale = min(size, max(norm(pull), a * self._floor(target, t, pull) * size))
             # Slow convergence reveals a flat objective, on which the same e hides a larger error.
-            allowed = max(self.tolerance * (_EASY_STEPS / max(count, self.hardness)) ** 2 * scale, noise)
+            allowed = max(TOLERANCE * (_EASY_STEPS / max(count, self.hardness)) ** 2 * scale, noise)
             resolved = noise <= TOLERANCE * scale / 2
             if not resolved and not distance > 1e-4 * size + noise and (count > 2 or not math.isfinite(noise)):
                 return None
+
+            # Errors are measured against x too, which is short near the largest useful λ and in a small ball.
+            if distance <= 100 * allowed:
+                size = min(size, max(path.extent(t), noise / TOLERANCE))
+                allowed = min(allowed, max(min(TOLERANCE, ALLOWED * self.curvature / 4) * size, noise))
 
             if self.mixed and distance > allowed / 2:
                 # The error of single precision shrinks with the move. Only a product in double precision certifies.
@@ -86,17 +89,24 @@ class Descent:
                     e += pull * (1 - a * target.parameter * self._residual(h, Gh) / t)
                 # BP's model of its constraint is built on squares at y, whose rounding can dwarf a much shorter h.
                 near = target.program != "bp" or distance <= 10 * size
-                if resolved and near and norm(e) <= allowed and not self._tightens(path.point(t)):
-                    self.hardness = max(self.hardness, count)
-                    self.solved = [*self.solved[-1:], (target.parameter, np.array([h, Gh]))]
-                    return self._point(target, path, t, h, Gh)
+                if resolved and near and (misfit := norm(e)) <= allowed:
+                    needed = max(misfit, noise) / (ALLOWED * size)
+                    if needed > curvature:  # else it was measured a few steps ago
+                        curvature = yield from least_curvature(self.system, path, t, a, needed)
+                    if curvature >= needed:
+                        self.hardness = max(self.hardness, count)
+                        self.solved = [*self.solved[-1:], (target.parameter, np.array([h, Gh]))]
+                        return self._point(target, path, t, h, Gh)
+                    if not curvature > max(FLAT, noise / (ALLOWED * size)):
+                        return None
+                    self.curvature = min(self.curvature, curvature)
                 if drifted:
                     state, rule, drifted = np.array([h, Gh]), type(rule)(), False
                     continue
 
             if distance > 100 * EPSILON * size:
-                curvature = a * move.dot(step[1]) / (distance * distance)
-                if not self._adapt(curvature / (1.5 if isinstance(rule, Conjugate) else 1.0)):
+                along = a * move.dot(step[1]) / (distance * distance)
+                if not self._adapt(along / (1.5 if isinstance(rule, Conjugate) else 1.0)):
                     continue
             if distance < 0.7 * a * best:
                 best, best_count = distance / a, count
@@ -104,16 +114,6 @@ class Descent:
                 rule = Momentum()
             state = rule.extrapolate(state, step, a)
         return None
-
-    def _tightens(self, x: Array) -> bool:
-        """Tighten the tolerance if x uses nearly dependent columns. That is tested whenever its support doubles."""
-        if not isinstance(self.system, DenseSystem) or self.tolerance == _DELICATE_TOLERANCE:
-            return False
-        if 2 * self.cleared <= (size := int(np.count_nonzero(x))) <= self.system.m / 2:
-            self.cleared = size
-            if self.system.nearly_dependent(np.flatnonzero(x)):
-                self.tolerance = _DELICATE_TOLERANCE
-        return self.tolerance == _DELICATE_TOLERANCE
 
     def _floor(self, target: Target, t: float, pull: Array) -> float:
         """For the square-root Lasso r = 0 is always a fixed point, but a minimiser only if ν·‖subgradient‖ is small."""
@@ -163,7 +163,8 @@ class Descent:
 
         if math.isnan(self.multiplier.t):
             self.multiplier.t = float(np.abs(push).max()) / a or norm(self.origin.u) or 1.0
-        return a * self.multiplier.find(mismatch, 1e-11 + min(self.rounding / (norm(path.v) or math.inf), 1e-6))
+        t = a * self.multiplier.find(mismatch, 1e-11 + min(self.rounding / (norm(path.v) or math.inf), 1e-6))
+        return a * self.multiplier.find(mismatch, FINEST) if t > 0 and path.extent(t) < _SHORT * norm(push) else t
 
     def _point(self, target: Target, path: Shrinkage, t: float, h: Array, Gh: Array) -> Point:
         surplus = (self.zz - target.parameter * target.parameter) + self._gain(h, Gh)

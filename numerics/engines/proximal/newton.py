@@ -4,6 +4,9 @@ With A = U·S·B, c = S⁻¹Uᵀz and a dual vector w, h solves QP(λ) when Bᵀ
 equations stay regular at λ = 0, where they give the least-squares fit of least gauge, and the rows of B are orthonormal
 however ill-conditioned A is. Each outer step is a proximal-point step h ← prox(u + h + t·Bᵀw, t) − u, with w found by
 Newton's method. The other programs are QP at a λ that a scalar search finds.
+
+A point is returned only if its error, estimated from the conditioning of its face, is small. Where the face is nearly
+flat that takes a second, careful solve, which goes on until the slope left is that of rounding.
 """
 
 import math
@@ -13,15 +16,22 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from numerics.engines.proximal.point import Point, Target
+from numerics.engines.proximal.point import ALLOWED, MARGIN, Point, Target
 from numerics.engines.proximal.system import DenseSystem
-from numerics.gauges.base import EPSILON, FullGauge, Origin, Shrinkage, norm
+from numerics.gauges.base import EPSILON, FINEST, FullGauge, Origin, Shrinkage, norm
 from numerics.gauges.roots import Root
 from numerics.problem import Array
 
 TOLERANCE = 1e-10
 _MAX_STEPS = 2000
+_CAREFUL = 1e-13  # stands in for it in a careful solve
+_LEVEL = 1e-14  # relative to a subgradient; a careful solve leaves no steeper slope, and rounding could make this one
 _MAX_STRETCH = 1e7  # of t·‖w‖ over ‖h‖; rounding grows with it
+_LAST_STRETCH = 2e9  # the same on a long way down a slight slope, where rounding nears the error that is allowed
+_NEIGHBOUR = 1e-3  # the relative step in λ over which the sensitivity of h is measured
+_STUCK = 60  # Newton steps in one round beyond _MAX_STRETCH, where rounding can keep them from converging
+_LONG_WAY = 20  # rounds
+_SHORTEST = 1e-4  # of ‖h‖; errors are measured against x too, unless it is shorter still
 
 
 @dataclass(frozen=True)
@@ -34,13 +44,15 @@ class _Iterate:
     path: Shrinkage
     h: Array
     gradient: Array
+    moved: float = 0.0  # from the centre of the proximal step
+    stray: float = 0.0  # how far h may be from that at the target's own λ
 
 
 class Lagrangian:
     """Solves any program on one draw, each solve starting from the last. A step costs O(m²N)."""
 
     def __init__(self, gauge: FullGauge, origin: Origin, system: DenseSystem, z: Array) -> None:
-        self.gauge, self.origin = gauge, origin
+        self.gauge, self.origin, self.A, self.careful = gauge, origin, system.A, False
         U, self.S, self.B = system.factors
         fitted = z @ U
         self.c = fitted / self.S
@@ -50,13 +62,22 @@ class Lagrangian:
         self.rounding = gauge.rounding(origin.u)
         probe = gauge.prox(np.random.default_rng(0).standard_normal(origin.u.shape), 0.0)
         self.typical = gauge.value(probe) / (norm(probe) or 1.0) or 1.0  # the length of a subgradient
+        self.exhausted = False  # a solve ran out of steps, so that a careful one would too
         self.last: _Iterate | None = None
 
     def solve(self, target: Target) -> Point | None:
         """The minimiser, or None if it cannot be certified."""
-        program, parameter = target.program, target.parameter
         if not self.S.size:  # A = 0
             return None
+        self.exhausted = False
+        if (point := self._search(target)) or self.careful or self.exhausted:
+            return point
+        self.careful = True
+        vars(self).pop("_endpoint", None)
+        return self._search(target)
+
+    def _search(self, target: Target) -> Point | None:
+        program, parameter = target.program, target.parameter
         if program == "qp" or (program == "sqrt" and parameter == 0):
             return self._point(self._penalised(parameter) if parameter else self._endpoint)
         if program == "bp" and parameter <= self.rest * (1 + 1e-12):
@@ -78,7 +99,9 @@ class Lagrangian:
         lam = Root(self._guess(target)).find(mismatch, 1e-14)
         if lam == 0:
             return self._slack(parameter) if program == "ls" else self._point(self._endpoint)
-        return self._point(found) if found and lam > 0 and abs(self._mismatch(target, found)) < 1e3 else None
+        if not (found and lam > 0 and abs(self._mismatch(target, found)) < 1e3):
+            return None
+        return self._point(replace(found, stray=self._stray(target, found)))
 
     def _guess(self, target: Target) -> float:
         if self.last and self.last.lam > 0:
@@ -86,18 +109,43 @@ class Lagrangian:
         residual = target.parameter if target.program == "bp" else 0.1 * norm(self.S * self.c)
         return (residual or 1e-3 * norm(self.origin.u) * self.S.mean()) * self.S.mean() / self.typical
 
-    def _mismatch(self, target: Target, at: _Iterate) -> float:
-        """Rises with λ through the target's multiplier, in units of the tolerance; 0 within it."""
+    def _gap(self, target: Target, at: _Iterate) -> float:
+        """By how much the point misses the target's own condition, relatively. It rises with λ."""
         parameter, removable = target.parameter, at.lam * norm(at.w / self.S)
-        size = self._size(at)
-        precision = 10 * (TOLERANCE + self._noise(at) / size)
         if target.program == "ls":
-            gap = (parameter - at.path.excess(at.t)) / (size * self._pull(at))
-        elif target.program == "bp":
-            gap = removable / math.sqrt((parameter - self.rest) * (parameter + self.rest)) - 1
-            precision *= self.S[0] * size / max(removable, self.S[0] * size)  # a short h barely moves ‖r‖
-        else:
-            gap = at.lam / (parameter * math.hypot(removable, self.rest) or 1e-3 * at.lam) - 1
+            # What h misses in the equations, the rounding of the prox included, moves f by ⟨w, gradient⟩.
+            return (parameter - at.path.excess(at.t) + float(at.w @ at.gradient)) / (self._size(at) * self._pull(at))
+        if target.program == "bp":
+            return removable / math.sqrt((parameter - self.rest) * (parameter + self.rest)) - 1
+        return at.lam / (parameter * math.hypot(removable, self.rest) or 1e-3 * at.lam) - 1
+
+    def _stray(self, target: Target, at: _Iterate) -> float:
+        """How far h would move in closing the gap, from the secant to a neighbouring λ.
+
+        Where the face is nearly flat, or r nearly in its span, a large move of h changes the gap but little.
+        """
+        gap = self._gap(target, at)
+        if gap <= 0 and at.path.value(at.t) == 0:
+            return 0.0
+        if not (beside := self._penalised(at.lam * (1 - _NEIGHBOUR))):
+            return math.inf
+        self.last, moved = at, norm(beside.h - at.h)
+        return moved and moved * (abs(gap) + self._gap_rounding(target, at)) / abs(gap - self._gap(target, beside))
+
+    def _gap_rounding(self, target: Target, at: _Iterate) -> float:
+        size = self._size(at)
+        if target.program == "ls":
+            return self.rounding / size + FINEST
+        return FINEST * (1 + self.S[0] * size / math.hypot(at.lam * norm(at.w / self.S), self.rest))
+
+    def _mismatch(self, target: Target, at: _Iterate) -> float:
+        """The gap in units of its tolerance; 0 within it."""
+        gap, size = self._gap(target, at), self._size(at)
+        precision = 10 * (TOLERANCE + self._noise(at) / size)
+        if self.careful and at.lam > 0:
+            precision = self._gap_rounding(target, at) + _CAREFUL
+        if target.program == "bp":  # a short h barely moves ‖r‖
+            precision *= self.S[0] * size / max(at.lam * norm(at.w / self.S), self.S[0] * size)
         done = abs(gap) <= precision or (gap < 0 and at.path.value(at.t) == 0)
         return 0.0 if done else gap / (10 * TOLERANCE + self.rounding / self._reference)
 
@@ -120,12 +168,47 @@ class Lagrangian:
         return point if active else replace(point, slack=offset - end.path.excess(end.t))
 
     def _point(self, at: _Iterate | None) -> Point | None:
-        if at is None:
+        if at is None or not self._accurate(at):
             return None
         residual = at.lam * at.w / self.S
         prediction = norm(self.S * self.c - residual) ** 2
         x, blur = at.path.point(at.t), 10 * (TOLERANCE * self._size(at) + self._noise(at))
         return Point(at.h, x, at.path.value(at.t), prediction, math.hypot(norm(residual), self.rest), blur=blur)
+
+    def _accurate(self, at: _Iterate) -> bool:
+        """Whether the estimated error in h is allowed.
+
+        h is the exact minimiser once z is shifted and the gauge tilted. Along a direction of the face whose image has
+        length σ, these move it by shift/σ and tilt/σ².
+        """
+        from numerics.engines.dependence import weakness  # on demand, since numba is slow to load
+
+        length = (norm(at.h) if self.c.any() else 0.0) or self._size(at)
+        allowed = ALLOWED * min(length, max(at.path.extent(at.t), _SHORTEST * length, self.rounding / ALLOWED * 20))
+        if not (allowed := allowed - at.stray) > 0:
+            return False
+        slope = 0.0 if at is self._only_fit else (at.moved + self._blur(at)) / at.t
+        tilt = at.lam * slope + EPSILON * self.S[0] * math.hypot(at.lam * norm(at.w / self.S), self.rest)
+        unknown = EPSILON * self.S[0] * norm(at.h)
+        shift = unknown + norm(self.S * at.gradient)
+        floor = max(2 * tilt / allowed, (2 * shift / allowed) ** 2)
+        if not floor < math.inf:
+            return False
+        if len(self.S) == len(at.h) and self.S[-1] ** 2 > floor:
+            return True
+        face = at.path.face(at.t, MARGIN)
+        weak = weakness(self.A, at.path, face, floor)
+        # Along a null direction of A only the gauge places the minimiser, so that any slope counts.
+        null = face.dimension > len(self.S) or len(weak.ties) or weak.bend < math.inf
+        if null and slope > _LEVEL * self._pull(at):
+            return False
+        if len(weak.near) and at is not self._only_fit:
+            # A part that is zero stays so if its bound has more room than the errors could take up.
+            doubt = slope + (weak.lengths.max() * (shift + self.S[0] * at.stray) + tilt) / at.lam if at.lam else slope
+            margin = 10 * doubt / (np.abs(at.w @ self.B).max() or doubt)
+            weak = weakness(self.A, at.path, at.path.face(at.t, min(margin, MARGIN)), floor)
+        shifts = np.abs(weak.near @ self.B.T @ (self.S**2 * at.gradient)) + unknown * weak.lengths
+        return norm((shifts + tilt) / weak.lengths**2) <= allowed
 
     @cached_property
     def _endpoint(self) -> _Iterate | None:
@@ -165,7 +248,11 @@ class Lagrangian:
         return max(norm(at.w), 1e-3 * expected)
 
     def _noise(self, at: _Iterate) -> float:
-        return self.rounding + 8 * EPSILON * (norm(at.path.v) + norm(self.c))
+        return self._blur(at) + 8 * EPSILON * norm(self.c)
+
+    def _blur(self, at: _Iterate) -> float:
+        """The rounding in the prox."""
+        return self.rounding + 8 * EPSILON * norm(at.path.v)
 
     def _iterate(self, lam: float, t: float, centre: Array, w: Array) -> _Iterate:
         path = self.gauge.shrinkage(centre + t * (w @ self.B), self.origin)
@@ -186,28 +273,34 @@ class Lagrangian:
         damping, best, effort, rounds = 1.0, math.inf, 0, 1
         for _ in range(_MAX_STEPS):
             size, noise, moved = self._size(at), self._noise(at), norm(at.h - centre)
-            infeasibility, allowed = norm(at.gradient), TOLERANCE * size + noise
+            infeasibility, allowed = norm(at.gradient), (_CAREFUL if self.careful else TOLERANCE) * size + noise
             if (misfit := norm(self.S * at.gradient) / self.data) > 1e-7:  # accurate in x, but not yet in Ax
                 allowed = min(allowed, infeasibility * 1e-7 / misfit)
             # The proximal-point method converges if the errors of its steps have a finite sum.
             if infeasibility > max(allowed, 0.02 * moved / rounds**2):
                 best, effort = min(best, infeasibility), effort + 1
+                if effort > _STUCK and at.t * self._pull(at) > _MAX_STRETCH / 2 * size:
+                    break
                 stepped = self._newton_step(at, centre, damping, best)
                 if stepped is None:
                     return None
                 at, length = stepped
                 damping = min(max(damping / min(max(length, 0.25), 4.0) / (3 if length > 0.9 else 1), 1e-6), 1e3)
+                continue
             # The subgradient that the prox provides differs from Bᵀw by (centre − h)/t.
-            elif infeasibility <= allowed and moved <= min(TOLERANCE * at.t * self._pull(at), 1e-7 * size) + noise:
-                if noise > 1e-6 * size:
-                    return None
-                self.last = at
-                return at
-            else:
-                # A longer proximal step needs fewer rounds, but makes each harder.
-                growth = 5.0 if effort <= 3 else 2.0
-                centre, best, effort, rounds = at.h, math.inf, 0, rounds + 1
-                at = self._iterate(lam, min(growth * at.t, _MAX_STRETCH * size / self._pull(at)), centre, at.w)
+            pull = self._pull(at)
+            settled = infeasibility <= allowed and moved <= min(TOLERANCE * at.t * pull, 1e-7 * size) + noise
+            if settled and (self.rounding > 1e-6 * size or self._blur(at) > ALLOWED / 4 * size):
+                return None
+            if settled and (not self.careful or moved + self._blur(at) <= _LEVEL * at.t * pull):
+                self.last = replace(at, moved=moved)
+                return self.last
+            # A longer proximal step needs fewer rounds, but makes each harder.
+            growth = 50.0 if settled else 5.0 if effort <= 3 else 2.0
+            longest = max((_MAX_STRETCH if rounds < _LONG_WAY else _LAST_STRETCH) * size, self.rounding / _LEVEL * 4)
+            centre, best, effort, rounds = at.h, math.inf, 0, rounds + 1
+            at = self._iterate(lam, min(growth * at.t, longest / pull), centre, at.w)
+        self.exhausted = True
         return None
 
     def _newton_step(self, at: _Iterate, centre: Array, damping: float, best: float) -> tuple[_Iterate, float] | None:

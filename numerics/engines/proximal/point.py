@@ -6,6 +6,12 @@ from typing import Literal
 from numerics.gauges.base import EPSILON
 from numerics.problem import Array
 
+ACCURACY = 1e-4
+"""The relative accuracy of the loss at a certified point."""
+
+ALLOWED = 0.4 * ACCURACY  # on the estimated error in h, relative; the loss has twice that
+MARGIN = 2e-3  # relative; a part of x that is this near to leaving zero may be in the true minimiser
+
 
 @dataclass(frozen=True)
 class Target:

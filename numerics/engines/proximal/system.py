@@ -12,7 +12,6 @@ from numerics.problem import Array, Indices
 
 _WORTH_COPYING = 60  # products, after which a copy in single precision has paid for itself
 _GRAM_SPEED = 16  # forming G takes as long as N over this many products
-_SKETCH = 12
 
 
 class System(Protocol):
@@ -52,6 +51,7 @@ class DenseSystem:
         self.zz: Array = np.einsum("ij,ij->i", self.noise, self.noise)
         self.large = self.A.size >= 2**18  # too large for the cache, so that single precision pays
         self.tall = self.m >= 1.5 * self.N
+        self.cleared = 0.0  # G is known to have no smaller eigenvalue
         self._rows = self._rough_rows = 0
 
     @cached_property
@@ -82,32 +82,6 @@ class DenseSystem:
         scale = float(max(self.A.max(), -self.A.min())) or 1.0
         A = np.divide(self.A, scale, out=np.empty(self.A.shape, np.float32), casting="same_kind")
         return scale, _Tiles(A.T), _Tiles(A)
-
-    @cached_property
-    def delicate(self) -> bool:
-        """Whether two columns are nearly parallel, or of very different lengths, judged from a random sketch.
-
-        Either gives the objective a direction so flat that a gradient method sees no slope along it.
-        """
-        sketch = np.abs(np.random.default_rng(0).standard_normal((_SKETCH, self.m)) @ self.A).T
-        lengths = np.linalg.norm(sketch, axis=1)
-        directions, lengths = sketch[lengths > 0] / lengths[lengths > 0, None], lengths[lengths > 0]
-        if lengths.size < 2:
-            return False
-        nearest = scipy.spatial.KDTree(directions, balanced_tree=False).query(
-            directions, k=[2], distance_upper_bound=0.02
-        )[0]
-        return bool(lengths.max() > 100 * lengths.min() or np.isfinite(nearest).any())
-
-    def nearly_dependent(self, columns: Indices) -> bool:
-        """Whether these columns, at unit length, are within about 0.01 of dependence. A few rows usually clear them."""
-        for rows in (min(2 * len(columns) + 32, self.m), self.m):
-            part = self.A[:rows].take(columns, axis=1)
-            gram = part.T @ part
-            gram.flat[:: len(gram) + 1] *= 1 - 1e-4
-            if not scipy.linalg.lapack.dpotrf(gram.T, overwrite_a=True, clean=False)[1]:
-                return False
-        return True
 
     @cached_property
     def storage(self) -> tuple[Array, Array, Indices]:

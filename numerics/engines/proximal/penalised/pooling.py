@@ -56,21 +56,37 @@ def pressure(x: Array, c: Array, lam: float, weights: Array) -> float:
 
 
 @inner
-def face(A: Matrix, x: Array, c: Array, lam: float, weights: Array, rows: int) -> tuple[Array, Array]:
-    """For the unit direction that grows each pool of equal magnitudes: the first rows of its image, and the misfit."""
+def face(A: Matrix, x: Array, c: Array, lam: float, weights: Array, doubt: float, rows: int) -> tuple[Array, Array]:
+    """For the unit direction that grows each pool of equal magnitudes: the first rows of its image, and the misfit.
+
+    A pool is split wherever the sum of its largest correlations is within `doubt` of its bound.
+    """
     active, keys, k = np.empty(len(x) + 1, np.int64), np.empty(len(x) + 1), 0
     for j in range(len(x)):
         active[k], keys[k] = j, -abs(x[j])
         k += x[j] != 0
     order, images, misfits, count, start = np.argsort(keys[:k]), np.zeros((k, rows)), np.zeros(k), 0, 0
+    for rank in range(1, k):  # within a pool, by falling correlation
+        moving, place = order[rank], rank
+        pull = c[active[moving]] * x[active[moving]]
+        while place > 0:
+            ahead = order[place - 1]
+            if keys[ahead] != keys[moving] or c[active[ahead]] * x[active[ahead]] >= pull:
+                break
+            order[place] = ahead
+            place -= 1
+        order[place] = moving
+    room = 0.0
     for end in range(1, k + 1):
-        if end == k or keys[order[end]] != keys[order[start]]:
+        j = active[order[end - 1]]
+        room += lam * weights[end - 1] - copysign(1.0, x[j]) * c[j]
+        if end == k or keys[order[end]] != keys[order[start]] or room <= doubt:
             for rank in range(start, end):
                 j = active[order[rank]]
                 share = copysign(1 / sqrt(end - start), x[j])
                 subtract(images[count], -share, A.columns[A.places[j]])
                 misfits[count] += share * c[j] - abs(share) * lam * weights[rank]
-            count, start = count + 1, end
+            count, start, room = count + 1, end, 0.0
     return images[:count], misfits[:count]
 
 

@@ -1,10 +1,9 @@
 """QP at one λ: test all columns, choose a working set, minimise over it, and test again."""
 
-from math import inf
+from math import inf, sqrt
 
 import numpy as np
 
-from numerics.engines.compiled.blas import solve_shifted_gram
 from numerics.engines.compiled.jit import (
     fixed_matrix,
     flag,
@@ -27,6 +26,7 @@ from numerics.engines.compiled.matrix import (
     set_residual,
     subtract,
 )
+from numerics.engines.dependence import independent
 from numerics.engines.proximal.penalised import blocks, pooling
 from numerics.problem import Array, Indices, Mask
 
@@ -62,8 +62,8 @@ def settle(
             break
         if misfit <= tolerance:
             pressure = pooling.pressure(x, c, lam, weights) if slope else blocks.pressure(scores)
-            clear = (1 - pressure) * unit > MARGIN * misfit + ROUNDING * top
-            if clear and _accurate(A, x, u, c, lam, size, weights, strides):
+            doubt = MARGIN * misfit + ROUNDING * top
+            if (1 - pressure) * unit > doubt and _accurate(A, x, u, c, lam, size, weights, strides, top, doubt):
                 return True
             tolerance /= 100
         members, missed, crowded = _choose(scores, held, len(y) // (2 * size) + 8)
@@ -85,10 +85,14 @@ def settle(
 
 
 @inner
-def _accurate(A: Matrix, x: Array, u: Array, c: Array, lam: float, size: int, weights: Array, strides: Array) -> bool:
+def _accurate(
+    A: Matrix, x: Array, u: Array, c: Array, lam: float, size: int, weights: Array, strides: Array,
+    top: float, doubt: float,
+) -> bool:  # fmt: skip
     """Whether Newton's step on the face of x is short beside both x and x − u.
 
-    Along a flat direction a small misfit is not enough. Some of the rows usually show that there is none.
+    Along a flat direction a small misfit is not enough. Some of the rows usually show that there is none, not even
+    one on which the rounding of the correlations could hide an error.
     """
     error, m = x.copy(), A.columns.shape[1]
     subtract(error, 1.0, u)
@@ -97,10 +101,12 @@ def _accurate(A: Matrix, x: Array, u: Array, c: Array, lam: float, size: int, we
         return False
     for rows in (min(2 * np.count_nonzero(x) + 32, m), m):
         if len(weights):
-            images, step = pooling.face(A, x, c, lam, weights, rows)
+            images, step = pooling.face(A, x, c, lam, weights, doubt, rows)
         else:
             images, step = blocks.face(A, x, c, lam, size, strides, rows)
-        if not len(step) or (solve_shifted_gram(images, 0.0, step) and dot(step, step) <= allowed):
+        if not len(step) or (
+            independent(images, ROUNDING / 10 * top / sqrt(allowed), step) and dot(step, step) <= allowed
+        ):
             return True
     return False
 
