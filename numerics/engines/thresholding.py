@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from numerics.engines.compiled.jit import inner
 from numerics.problem import Array
 
 
-@njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+@inner
 def step(
     v: Array,
     u: Array,

@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 
 import numpy as np
-from numba import njit
 
+from numerics.engines.compiled.jit import as_written
 from numerics.gauges.base import FINEST, FullGauge, Origin, Shrinkage
 from numerics.gauges.face import Face
 from numerics.problem import Array, Mask
@@ -55,7 +55,7 @@ def _runs(jumps: Mask, t: float) -> Face:
     return Face(np.arange(len(jumps) + 1), t, np.append(0, np.flatnonzero(jumps) + 1))
 
 
-@njit(cache=True)
+@as_written
 def _taut_string(v: Array, t: float, p: Array) -> Array:
     """Fill p with the prox, whose running sum is the shortest path that stays within t of the running sum of v.
 
@@ -92,7 +92,7 @@ def _taut_string(v: Array, t: float, p: Array) -> Array:
     return p
 
 
-@njit(cache=True)
+@as_written
 def _chains(v: Array, t: float, offset: float, p: Array) -> None:
     """The same string in linear time, from a knot that lies `offset` above the running sum.
 

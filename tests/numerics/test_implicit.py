@@ -234,7 +234,7 @@ def test_a_tall_matrix_has_slack_and_infeasibility():
 @pytest.mark.parametrize("noise", ["gaussian", "student(df=3)"])
 def test_the_identity_engine_agrees_with_a_stored_identity(gauge, noise):
     model = Model(60, 60, 2, eta=0.01, gauge=gauge, noise=noise, matrix="identity")
-    requests = tuned_requests(model, (0.5, 1.0, 2.0)) | {"ls": np.array([0.0, 1000.0])}
+    requests = tuned_requests(replace(model, noise="gaussian"), (0.5, 1.0, 2.0)) | {"ls": np.array([0.0, 1000.0])}
     one = sample()
     lazy, dense = (one.draw(replace(model, needs_arrays=arrays)).fit(requests) for arrays in (False, True))
     for program in requests:
