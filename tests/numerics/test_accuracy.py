@@ -142,7 +142,7 @@ L1_IN_DISGUISE = ["l1", "group(size=1)", "slope(weights=1)", "ksupport(k=1)", Ow
 )
 def test_no_certified_loss_is_wrong_and_most_are_certified(solver, family, spec, accuracy, share):
     errors = []
-    for seed in range(24 if spec == "l1" and solver is not by_proximal_solver else 12 if family == "l1" else 6):
+    for seed in range(24 if spec == "l1" and solver is not by_proximal_solver else 12):
         A, x0, eta, z, requests, loss = case(family, seed)
         errors += [abs(ours / loss - 1) for ours in solver(A, x0, eta, z, requests, make_gauge(spec, len(x0)))]
     assert np.nanmax(errors) <= accuracy
