@@ -107,8 +107,14 @@ def _log_of_factorials(function: type, operands: list[Bracket]) -> Bracket:
     if function is not sp.binomial:
         return _log_gamma(operands[0].map(lambda end: end + (function is sp.factorial)))
     n, k = operands
-    top, left, right = (_log_gamma(x.map(lambda end: end + 1)) for x in (n, k, n - k))
-    return top - left - right
+
+    def log(top: Any, chosen: Any) -> Any:
+        inside = (k.low >= 0) & (n.low - k.high >= -1)
+        return np.where(inside, operation(sp.log)(operation(sp.binomial)(top, chosen)), np.nan)
+
+    # It rises with n, and is concave in k with its peak at n/2.
+    least = np.minimum(log(n.low, k.low), log(n.low, k.high))
+    return Bracket(least, log(n.high, np.clip(n.high / 2, k.low, k.high)))
 
 
 def _log_gamma(value: Bracket) -> Bracket:

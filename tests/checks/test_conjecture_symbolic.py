@@ -134,12 +134,8 @@ def test_a_domain_that_cannot_be_meant_is_refused(table, cause):
         checks.check(table)
 
 
-def test_a_simulated_claim_may_hold_a_huge_binomial():
-    table = {
-        "model": {"N": 4, "m": 2},
-        "let": {"n": 1e10},
-        "measure": {"R": {"python": lambda draw: 1000 + draw.rng.random()}},
-        "tolerance": 0,
-    }
-    assert checks.check(table | {"claim": "R <= log(binomial(n, 50))"}).verdict == "supported"
+def test_a_measured_claim_may_hold_a_huge_binomial(tmp_path):
+    (data := tmp_path / "risks.csv").write_text("n,R\n" + "".join(f"1e10,{1000 + row / 100}\n" for row in range(100)))
+    table = {"data": str(data), "by": "n", "tolerance": 0}
+    assert checks.check(table | {"claim": "R <= log(binomial(n, 50))"}).verdict == "supported"  # which is 1002.81
     assert checks.check(table | {"claim": "R + 3 <= log(binomial(n, 50))"}).verdict == "refuted"

@@ -156,15 +156,16 @@ class Comparer:
     def _values(self, point: Mapping[str, Term], joint: str) -> str:
         """The two sides and their gap, in words."""
 
-        def words() -> str:
+        def words(tie: bool) -> str:
             assert self.sides is not None
             left, right = (arb(at(point).value(side)) for side in self.sides)
-            if any(value.rel_accuracy_bits() < 40 for value in (left, right, left - right) if value != 0):
+            if any(value.rel_accuracy_bits() < 40 for value in (left, right, *[left - right] * (not tie))):
                 raise balls.Blurred("too few digits are known")
             gap = f", a gap of {rounded(abs(left - right), 3)}" if left != right else ""
             return f"{joint}the left side is {rounded(left)} and the right {rounded(right)}{gap}"
 
-        return (self.sides and attempt(partial(balls.sharpened, words), 0.5)) or ""
+        found = (attempt(partial(balls.sharpened, partial(words, tie)), 0.5) for tie in (False, True) if self.sides)
+        return next(filter(None, found), "")
 
     def _plotted(self, point: Point) -> list[tuple[float, float, bool]]:
         """The two sides, and whether they break the claim; nothing if the point is outside the domain."""

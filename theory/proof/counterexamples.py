@@ -112,7 +112,7 @@ class Search:
         margins = [(sample, margin(sample)) for sample in samples]
         for sample in [sample for sample, value in margins if self._breaks(value)][:CONFIRMED]:
             self._examine_sample(cell, sample)
-        for sample in [sample for sample, value in margins if arb(value).is_finite()][:CONFIRMED]:
+        for sample, _ in sorted(margins, key=lambda pair: not arb(pair[1]).is_finite())[:CONFIRMED]:
             if not self.inhabited:
                 self._examine_sample(cell, sample)
 

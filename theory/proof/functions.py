@@ -177,6 +177,7 @@ def substituted(term: Term, values: Mapping[Atom, Term]) -> Term:
         return known[atom, exponent]
 
     def rebuilt(term: Term) -> Term:
+        spend(4 + len(term.nested))
         touched, parts = set(filter(touches, term.atoms)), []
         for monomial, part in term.collected(lambda atom, _: atom in touched).items():
             for atom, exponent in monomial:

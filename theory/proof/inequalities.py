@@ -11,6 +11,7 @@ from theory.proof.splitting import Splitter
 from theory.proof.terms import Term
 from theory.proof.work import Stuck, attempt
 
+MOST_RELAXED = 5  # integers that may be taken as real, since the ends of each range double the cases
 METHODS = (
     algebra.by_coefficients,
     algebra.by_factors,
@@ -38,8 +39,8 @@ def new_prover() -> Prover:
 
 def strategies(prover: Prover, start: Cell, real_first: bool = False) -> Iterator[tuple[Splitter, list[Cell]]]:
     """Ways to cut a domain: with integers kept whole or taken as real, and solving for either variable."""
-    faces = [start]
-    for x in [x for x, sides in start.box if sides.kind == "whole"]:
+    faces, whole = [start], [x for x, sides in start.box if sides.kind == "whole"]
+    for x in whole if len(whole) <= MOST_RELAXED else []:
         faces = [face for cell in faces for face in cell.faces(x)]
     starts = [[start]] if len(faces) == 1 and faces[0] is start else [[start], faces][:: -1 if real_first else 1]
     for backwards in (False, True)[: len(start.box)] or (False,):
