@@ -31,13 +31,13 @@ def enclose(node: sp.Basic, leaf: Callable[[sp.Basic], Bracket | None]) -> Brack
 
 def _enclose(node: sp.Basic, leaf: Callable[[sp.Basic], Bracket | None]) -> Bracket:
     """An exact value may be a `Wide`, so that its logarithm or its ratio to another is exact too."""
-    if (known := leaf(node)) is not None:
+    if (known := _known(node, leaf)) is not None:
         return known
     found = [_enclose(argument, leaf) for argument in node.args]
     operands = list(map(_in_doubles, found))
     if all(operand.is_exact for operand in found):
         result = Bracket.exactly(operation(node.func)(*(operand.low for operand in found)))
-    elif node.func is sp.log and isinstance(inner := node.args[0], _FACTORIALS) and leaf(inner) is None:
+    elif node.func is sp.log and isinstance(inner := node.args[0], _FACTORIALS) and _known(inner, leaf) is None:
         result = _log_of_factorials(inner.func, [enclose(argument, leaf) for argument in inner.args])
     else:
         result = _apply(node.func, operands)
@@ -46,6 +46,13 @@ def _enclose(node: sp.Basic, leaf: Callable[[sp.Basic], Bracket | None]) -> Brac
         return result
     unknown = reduce(np.logical_or, (np.isnan(end) for operand in operands for end in (operand.low, operand.high)))
     return result.map(lambda truth: np.where(unknown, np.nan, truth))
+
+
+def _known(node: sp.Basic, leaf: Callable[[sp.Basic], Bracket | None]) -> Bracket | None:
+    """What `leaf` knows, unless that may be an overflow or an underflow, which its parts would avoid."""
+    known = leaf(node)
+    lost = known is not None and node.func in _STEEP and (np.isinf(known.low) | (known.high == 0)).any()
+    return None if lost else known
 
 
 def _in_doubles(bracket: Bracket) -> Bracket:
