@@ -14,8 +14,7 @@ from numerics.engines import choice, implicit, proximal
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Denoising, Identity
 from numerics.laws import EXCHANGEABLE, Law, noise_energy
-from numerics.prediction import require_known
-from numerics.problem import Array, Fits, Program, Requests
+from numerics.problem import Array, Fits, Program, Requests, check_programs
 
 if TYPE_CHECKING:
     from numerics.model import Model
@@ -122,8 +121,7 @@ class Draw:
     def fit(self, requests: Requests, *, keep_x: bool = False) -> dict[Program, Fits]:
         """Every program at every parameter. Asking for all at once is much cheaper than one by one."""
         model, law = self.model, self.model.signal_law
-        for program in requests:
-            require_known(program)
+        check_programs(requests)
         if model.engine == "dense" or keep_x:
             return self._dense()._fit_arrays(requests, keep_x)
         if choice.quicker_in_full(model, requests):

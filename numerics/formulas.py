@@ -20,8 +20,7 @@ from numerics.cones import CONFIDENCE, Estimate, average, mean_of
 from numerics.gauges import L1Family
 from numerics.gauges.catalogue import MAX_STORED
 from numerics.laws import NOISES, UNIVERSAL, stamp
-from numerics.prediction import require_known
-from numerics.problem import Array, Program
+from numerics.problem import Array, Program, check_programs
 
 if TYPE_CHECKING:
     from numerics.model import Model
@@ -45,7 +44,7 @@ class Prediction(NamedTuple):
 
 def tuned(model: "Model", program: Program) -> float:
     """The parameter that is best as η → 0."""
-    require_known(program)
+    check_programs([program])
     if program in ("ls", "ls_offset"):
         return model.tau_star if program == "ls" else 0.0
     if reason := obstacle(model):
@@ -100,7 +99,7 @@ def predicted(
 
     Whatever is sampled has an error `precision` times smaller than usual.
     """
-    require_known(program)
+    check_programs([program])
     law, identity = model.signal_law, model.matrix_law.name == "identity"
     if reason := obstacle(model) or ("for the square-root Lasso on the identity" * (identity and program == "sqrt")):
         raise InputError(f"state evolution gives no prediction {reason}; compare with a second measure instead")

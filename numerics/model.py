@@ -1,7 +1,7 @@
 """A random problem y = A·x₀ + η·z, and what can be said of it before anything is drawn."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from numbers import Real
@@ -18,11 +18,12 @@ from numerics.cones import Cone
 from numerics.draw import Draw, Sample
 from numerics.engines import choice
 from numerics.laws import Law, matrix_law, noise_law, stamp
-from numerics.prediction import require_known
-from numerics.problem import Array, Program, Requests
+from numerics.problem import Array, Program, Requests, check_programs
 from numerics.signals import Signal, signal_law
 
 __all__ = ["Draw", "Model", "Sample", "paired"]
+
+LARGEST_SIZE = 10**18  # of N and m, which must fit a 64-bit integer
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Model:
             if value < least:
                 raise InputError(f"{key} must be at least {least}, not {float(value):g}")
             object.__setattr__(self, key, round(value) if key in ("N", "m", "s") else float(value))
-        if max(self.N, self.m) > 10**18:
+        if max(self.N, self.m) > LARGEST_SIZE:
             raise InputError(f"N and m must be at most 1e18, not {max(self.N, self.m):.3g}")
         if self.s > self.N:
             raise InputError(f"s = {self.s} exceeds N = {self.N}")
@@ -76,8 +77,7 @@ class Model:
         kind = self.gauge if self.signal_gauge is None else self.signal_gauge
         told = tuple(self.symbols.items()) if isinstance(self.signal, str) and hooks.is_hook(self.signal) else ()
         settings = (self.gauge, kind, self.signal)
-        make = signal_law if all(isinstance(one, Hashable) for one in settings) else signal_law.__wrapped__
-        return make(self.N, self.s, *settings, told, tuple(map(stamp, settings)))
+        return signal_law(self.N, self.s, *settings, told, tuple(map(stamp, settings)))
 
     @cached_property
     def symbols(self) -> dict[str, Any]:
@@ -128,7 +128,7 @@ class Model:
 
     def candidates(self, program: Program) -> Array:
         """Increasing parameters, the best of which has a risk within about 1% of the least."""
-        require_known(program)
+        check_programs([program])
         return _pilot(self, self.signal_law, stamp(self.matrix), stamp(self.noise)).candidates(self, program)
 
 

@@ -12,19 +12,19 @@ of ‖z‖, which dominates the risk of BP when dim is below √m.
 import math
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import NamedTuple, TypeAlias, get_args
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from gaugecheck.errors import InputError, unknown
+from gaugecheck.errors import InputError
 from numerics.cones import FAR, STANDARD_ERROR, Cone, magnitudes_of
 from numerics.gauges import FullGauge, Group, L1Family
 from numerics.gauges.base import Shrinkage, norm
 from numerics.gauges.magnitudes import Magnitudes
 from numerics.gauges.roots import Root
-from numerics.problem import Array, Program
+from numerics.problem import Array, Program, check_programs
 
 _STRATA, _KEPT_ENTRIES = 64, 200_000
 _HUGE = 1e9
@@ -41,14 +41,9 @@ class _Moments(NamedTuple):
 _Denoiser: TypeAlias = Callable[[float, float], _Moments]
 
 
-def require_known(program: str) -> None:
-    if program not in get_args(Program):
-        raise unknown("program", str(program), get_args(Program))
-
-
 def tuned(program: Program, cone: Cone, m: int, eta: float) -> float:
     """The best parameter as η → 0: the offset τ − f(x₀) = 0, λ = η·t·√(1 − dim/m), σ = η·√(m − dim), ν = t/√m."""
-    require_known(program)
+    check_programs([program])
     if program == "ls":
         raise InputError('tuned τ is f(x₀), which depends on the amplitude; ask for "ls_offset"')
     if program == "ls_offset":
@@ -79,7 +74,7 @@ def predicted_risk(
     The signal is `x0` as it stands, or else `amplitude` times the gauge's own kind. LS takes the fit of least gauge.
     Outside the ℓ1 family the risk is sampled, on other draws for each `replicate`.
     """
-    require_known(program)
+    check_programs([program])
     values = np.atleast_1d(np.asarray(parameters, dtype=float))
     risks = np.full(values.shape, np.nan)
     if eta == 0:

@@ -131,11 +131,19 @@ class Signal:
         return x
 
 
-@lru_cache(maxsize=512)
 def signal_law(
     N: int, s: int, gauge: Any, kind: Any, spec: str | None, at: tuple[tuple[str, Any], ...], version: object
 ) -> Signal:
     """The law for these settings of a model. It is kept, with its cone, for as long as `version` stays the same."""
+    # A user's gauge object may have been changed since its last use. What `make_gauge` makes of it then differs too.
+    gauge, kind = (given if isinstance(given, str) else make_gauge(given, N) for given in (gauge, kind))
+    return _signal_law(N, s, gauge, kind, spec, at, version)
+
+
+@lru_cache(maxsize=512)
+def _signal_law(
+    N: int, s: int, gauge: Any, kind: Any, spec: str | None, at: tuple[tuple[str, Any], ...], version: object
+) -> Signal:
     supplied = None if spec is None else supplied_law("signal", spec, (N,))
     if spec is not None and supplied is None:
         raise InputError(f"signal must be an array file or file.py:function, not {spec!r}")

@@ -40,7 +40,7 @@ def pose(
     located = {name: scope[name] for name in names}
     files = UserFiles.of(context.files)
     if arrays.is_array_file(matrix):
-        rows, columns = arrays.read_matrix(matrix).shape
+        rows, columns = arrays.shape_of(matrix)
         m, N = rows if m is None else m, columns if N is None else N
     if N is None and signal is not None and arrays.is_array_file(signal):
         N = len(arrays.read_vector(signal))

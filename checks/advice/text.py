@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from gaugecheck.escapes import printable
+
 if TYPE_CHECKING:
     from checks.advice.advice import Advice
     from checks.advice.prediction import Prediction
@@ -75,5 +77,10 @@ def show_advice(advice: "Advice", headings: Iterable[str]) -> None:
 
 def _show(model: Mapping[str, float | str | None], table: Table, lines: Iterable[str]) -> None:
     Console(highlight=False, emoji=False).print(
-        Text(settings_line(model), "dim"), "", table, "", *map(Text, lines), sep="\n"
+        Text(printable(settings_line(model)), "dim"),
+        "",
+        table,
+        "",
+        *(Text(printable(line)) for line in lines),
+        sep="\n",
     )

@@ -1,5 +1,6 @@
 """The `gaugecheck` command. Each command imports what it needs when it is called, so that `--help` is instant."""
 
+import logging
 import sys
 import traceback
 from typing import Any
@@ -58,6 +59,9 @@ def main() -> None:
 
 
 def _child() -> None:
+    notes = logging.getLogger("gaugecheck")  # such as the shape that each file was read as
+    notes.setLevel(logging.INFO)
+    notes.addHandler(logging.StreamHandler())
     serve(status_of)
 
 

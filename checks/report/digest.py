@@ -2,10 +2,11 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from checks import folder
+from checks.report.errata import CLASSES
 from checks.report.plots import figure, style
 from checks.results import Result, Results, Verdict, tally
 from gaugecheck.errors import unknown
@@ -35,24 +36,24 @@ def files(results: Results, plotted: Sequence[str], commands: Sequence[str]) -> 
             f"![{_text(name)}]({stem}.png)",
             _text(claims[name].reason),
         ]
-    errata = {
-        note.text: claim
-        for claim in reversed(results.claims)
-        for note in claim.errata
-        if note.kind == "false statement"
-    }
-    if errata:
-        blocks += [
-            "## Statements that are false as printed",
-            "In each case the corrected form is the one judged below.",
-        ]
-        blocks.append(
-            "\n".join(f"- **{_text(c.id)}** ({_text(c.source)}). {_text(n)}" for n, c in reversed(errata.items()))
-        )
     for paper, group in groupby(results.claims, key=lambda claim: claim.paper or "Conjectures"):
         header = "| Claim | Says | Place | Verdict | Controls refuted |\n|---|---|---|---|---|"
         blocks += [f"## {_text(paper)}", "\n".join([header, *map(_row, group)])]
-    return pictures | {"README.md": ("\n\n".join(blocks) + "\n").encode()}
+    return pictures | {"README.md": ("\n\n".join([*blocks, *_errata(results.claims)]) + "\n").encode()}
+
+
+def _errata(claims: Sequence[Result]) -> Iterator[str]:
+    """By class, as on the page of errata. Twins share a note, which is listed once."""
+    notes = {note: claim for claim in reversed(claims) for note in reversed(claim.errata)}
+    for kind in dict.fromkeys([*CLASSES, *(note.kind for note in notes)]):
+        lines = [
+            f"- **{_text(claim.paper.partition(':')[0])}.** {_text(note.text)} See {_text(claim.id)}."
+            for note, claim in reversed(notes.items())
+            if note.kind == kind
+        ]
+        if lines:
+            heading, meaning = CLASSES.get(kind, (kind, ""))
+            yield from filter(None, [f"## Errata: {_text(heading.lower())}", meaning, "\n".join(lines)])
 
 
 def _row(claim: Result) -> str:

@@ -174,3 +174,19 @@ def test_another_gauge_keeps_the_signal_at_any_size():
     assert model.dim == Model(1e10, 2.5e9, 2, gauge="group(size=4)").dim
     with pytest.raises(InputError, match="negative entry"):
         sample().draw(Model(1e10, 2.5e9, 6, gauge="nonnegative", signal_gauge="group(size=4)")).solve("qp", 5)
+
+
+def test_a_gauge_object_that_was_changed_is_not_taken_for_what_it_was():
+    class Scaled:
+        factor = 1.0
+
+        def value(self, x):
+            return self.factor * np.abs(x).sum()
+
+        def prox(self, v, t):
+            return v - np.clip(v, -self.factor * t, self.factor * t)
+
+    gauge = Scaled()
+    assert Model(30, 20, 2, 0.01, gauge=gauge).tau_star == 2
+    gauge.factor = 5.0
+    assert Model(30, 20, 2, 0.01, gauge=gauge).tau_star == 10
