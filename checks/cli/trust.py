@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from checks.cli.claims import Targets, require_no_error
 from checks.cli.options import Jobs, Resume, Scheduler, Seed
@@ -36,6 +36,34 @@ def laws(
 
     rows = [row(decades, crossover) for decades in SWEEPS for crossover in CROSSOVERS]
     print("\n".join(runner.run(rows, Settings("quick", seed, jobs, scheduler).pool)))
+
+
+@trust.command()
+def conjectures(
+    names: Annotated[list[str] | None, Argument(help="Globs for the files' names.  [default: all]")] = None,
+    seed: Annotated[int, Option(help="The first seed.")] = 0,
+    count: Annotated[int, Option(min=1, help="How many seeds.")] = 1,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Check conjectures whose truth is known. Exits with 1 if a verdict is wrong."""
+    from checks.session import decide_all
+    from checks.settings import Settings
+    from checks.targets import inquiries
+    from checks.trust.known import files
+
+    failed = False
+    for current in range(seed, seed + count):
+        results = decide_all(inquiries(files(names or ["*"]), "quick"), Settings("quick", current, jobs, scheduler))
+        wrong = [result for result in results if result.contradicts]
+        undecided = [result for result in results if result.verdict == "inconclusive"]
+        right = len(results) - len(wrong) - len(undecided)
+        print(f"Seed {current}: {right} right, {len(wrong)} wrong, {len(undecided)} inconclusive", flush=True)
+        for result in wrong + undecided:
+            print(f"  {result.id} is {'wrongly ' * result.contradicts}{result.verdict}: {result.reason}", flush=True)
+        require_no_error(results)
+        failed |= bool(wrong)
+    raise Exit(failed)
 
 
 @trust.command()

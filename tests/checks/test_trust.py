@@ -28,6 +28,11 @@ def test_other_seeds_agree(cli):
     assert (status, out.count("2 supported; 5 of 5 controls refuted")) == (0, 3)
 
 
+def test_conjectures_of_known_truth_get_their_verdicts(cli):
+    status, out, _ = cli("trust", "conjectures", "dim-2log*", "dim-s*", "some-dim-*", "soft-le-N-4pc", "--jobs=1")
+    assert (status, out.strip()) == (0, "Seed 0: 10 right, 0 wrong, 0 inconclusive")
+
+
 def test_laws_past_their_transient_are_judged_rightly():
     right, wrong, _ = Trial(7, "before the sweep", range(100), seed=0)()["counts"]
     assert (wrong, right >= 90) == (0, True)
