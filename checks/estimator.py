@@ -1,7 +1,7 @@
 """From a table of draws to bounds on any formula of their statistics."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -28,6 +28,12 @@ DOUBLE = 1e-14  # the relative error of a setting that is worked out in floating
 POINT, CONFIDENCE, REPLICATES = 0, 1, slice(2, None)
 ROWS = 2 + sampling.REPLICATES
 
+FEWEST_PAIRED = 100  # draws from which the bootstrap may narrow an interval
+PAIRED_WIDENING = 1.5  # of a normal interval, for the skew that the replicates are too few to show
+LIGHT_TAIL = 3.0  # the tail index from which the third moment, and so the t interval's correction for skew, exists
+ERRATIC_TAIL = 1.5  # the index up to which the bootstrap says nothing of a mean's error
+_MARGIN_ERRORS = 3.29  # standard errors in the 99.9% margin of a sampled setting
+
 _ROUGH = (Extremum, sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling)
 
 
@@ -40,12 +46,15 @@ class Doubt:
 
 
 class Estimator:
-    """`rounding` is the relative difference up to which two values tie. With `blur`, each measured value is taken to
-    be known only to that relative accuracy, and each setting to that of a double; whole numbers stay exact.
-    `wary` suits draws of which nothing is known, and takes a weaker sign of a heavy tail."""
+    """`rounding` is the relative difference up to which two values tie.
 
-    def __init__(self, table: Table, rounding: float = 0.0, *, blur: float = 0.0, wary: bool = False) -> None:
-        self.table, self.rounding, self.blur, self.wary = table, rounding, blur, wary
+    With `blur`, each measured value is taken to be known only to that relative accuracy, and each setting to that of a
+    double; whole numbers stay exact. With `unsearched`, a sup or inf over a range may lie anywhere beyond that of the
+    grid's points.
+    """
+
+    def __init__(self, table: Table, rounding: float = 0.0, *, blur: float = 0.0, unsearched: bool = False) -> None:
+        self.table, self.rounding, self.blur, self.unsearched = table, rounding, blur, unsearched
         self._steady: dict[Statistic, Mask] = {}
         self.tail = ERROR_RATE / (2 * len(table.grid) * LOOKS)
         self.statistics: dict[Statistic, Bracket] = {}
@@ -54,7 +63,12 @@ class Estimator:
     @cached_property
     def blurred(self) -> "Estimator":
         """The same draws with their rounding carried through every formula. A tie takes in the blur of both sides."""
-        return Estimator(self.table, 3 * self.rounding, blur=self.rounding, wary=self.wary)
+        return Estimator(self.table, 3 * self.rounding, blur=self.rounding)
+
+    @cached_property
+    def sharp(self) -> "Estimator":
+        """The same draws, as if the sampled settings were exact."""
+        return Estimator(replace(self.table, margins={}), self.rounding)
 
     def estimate(self, formula: sp.Basic) -> Bracket:
         """Bounds of shape (ROWS, points)."""
@@ -75,14 +89,15 @@ class Estimator:
                 axis = self.table.grid.sweep(node.args[1].name)
                 if len(grid.across([axis])) * len(self.table.cells) > len(self.table.grid.across([axis])):
                     raise InputError(f"{text(node)} cannot be taken on one draw, since each {axis} has its own draws")
-                return _extreme(node, self.draws(node.args[0], cell, row), grid, axis)
+                return self._opened(node, _extreme(node, self.draws(node.args[0], cell, row), grid, axis), axis)
             if isinstance(node, Statistic):
                 return self.estimate(node)[row, cell.rows]
             if isinstance(node, sp.Symbol) and node.name in cell.columns:
                 return cell.column(node.name).map(lambda end: end.astype(float, copy=False)).widened(self.blur)
             return self._setting(node, grid, leaf)
 
-        return enclose(formula, leaf).map(lambda end: np.broadcast_to(end, (cell.draws, len(cell.rows))).astype(float))
+        shape = cell.draws, len(cell.rows)
+        return enclose(formula, leaf).map(lambda end: np.broadcast_to(np.asarray(end, dtype=float), shape))
 
     def slack(self, sides: Sequence[sp.Expr], cell: Cell) -> Array:
         """For each draw, the difference between the sides that rounding could make. It scales with the largest term."""
@@ -118,10 +133,37 @@ class Estimator:
         measure = formula.args[0] if isinstance(formula, Mean) else formula
         return isinstance(formula, Prob) or getattr(measure, "name", "") in self.table.events
 
+    def never_negative(self, formula: sp.Basic) -> bool:
+        """Whether the formula is a measure, or a statistic of one, that no draw has made negative."""
+        measure = formula.args[0] if isinstance(formula, Statistic) else formula
+        name = getattr(measure, "name", "")
+        return name in self.table.measured and all((cell.columns[name].low >= 0).all() for cell in self.table.cells)
+
+    def _tail_index(self, node: Statistic) -> float:
+        """The tail index of what a mean or variance averages, as far as the model says; else infinite."""
+        argument, tails = node.args[0], self.table.facts.tails
+        if not (heavy := inputs(argument) & set(tails)) or self.is_frequency(node):
+            return np.inf
+        plain = expand_definitions(argument).replace(lambda e: isinstance(e, Extremum), lambda e: e.args[0])
+        plain = plain.replace(lambda e: isinstance(e, Statistic), lambda _: sp.pi)
+        point = dict.fromkeys(inputs(plain), np.e) | self.table.grid.point(0)
+
+        def index(name: str) -> float:
+            """The measure's own, over the power of it like which the argument grows."""
+            far, farther = (abs(evaluate(plain, point | {name: size})) for size in (1e20, 1e40))
+            power = np.log(farther / far) / np.log(1e20) * (2 if isinstance(node, Variance) else 1)
+            return float(tails[name] / power) if power > 0 else np.inf
+
+        with np.errstate(all="ignore"):
+            return min(map(index, heavy))
+
     def _leaf(self, node: sp.Basic) -> Bracket | None:
         grid = self.table.grid
         if isinstance(node, Extremum):
-            return _extreme(node, self.estimate(node.args[0]), grid, grid.sweep(node.args[1].name))
+            found = _extreme(node, self.estimate(node.args[0]), grid, axis := grid.sweep(node.args[1].name))
+            return self._opened(node, found, axis)
+        if isinstance(node, sp.Symbol) and node.name in self.table.margins:
+            return self._sampled(node.name)
         if isinstance(node, sp.Symbol) and node.name in self.table.measured:
             node = Mean(node)
         if not isinstance(node, Statistic):
@@ -130,6 +172,20 @@ class Estimator:
             with np.errstate(all="ignore"):
                 self.statistics[node] = self._statistic(node)
         return self.statistics[node]
+
+    def _opened(self, node: Extremum, found: Bracket, axis: str) -> Bracket:
+        if not (self.unsearched and axis in self.table.facts.ranges):
+            return found
+        unbounded = np.full(found.low.shape, np.inf)
+        return Bracket(found.low, unbounded) if isinstance(node, Sup) else Bracket(-unbounded, found.high)
+
+    def _sampled(self, name: str) -> Bracket:
+        """A setting that is itself an estimate, with replicates that vary as it does. Equal values vary together."""
+        value, margin = (self.table.grid.values[column] for column in (name, self.table.margins[name]))
+        levels, level = np.unique(value, return_inverse=True)
+        rng = np.random.default_rng(list(name.encode()))
+        replicates = value + margin / _MARGIN_ERRORS * rng.standard_normal((sampling.REPLICATES, len(levels)))[:, level]
+        return Bracket(*(np.vstack([value, value + sign * margin, replicates]) for sign in (-1, 1)))
 
     def _setting(self, node: sp.Basic, grid: Grid, leaf: Callable[[sp.Basic], Bracket | None]) -> Bracket | None:
         """The value of what depends on the grid alone; None for a formula that must be taken apart."""
@@ -203,12 +259,22 @@ class Estimator:
                 self._distrust(node, beyond, Doubt("{at} has too few draws to bound so extreme a quantile"))
                 end[REPLICATES, beyond] = end[CONFIDENCE, beyond]
             return
-        self._steady[node] = each(lambda x: np.count_nonzero(x - np.median(x, axis=0), axis=0) < sampling.FEWEST)
+        self._steady[node] = each(lambda x: np.count_nonzero(x != np.median(x, axis=0), axis=0) < sampling.FEWEST)
         sparse = each(lambda x: np.count_nonzero(x, axis=0) < sampling.FEWEST)
-        unknown(sparse, Doubt(f"{{at}} has under {sampling.FEWEST} non-zero draws, too few to trust their mean"))
-        weight = np.where(sparse | failed.low, 0, each(partial(sampling.tail_weight, wary=self.wary)))
+        unknown(sparse, Doubt(f"{{at}} has under the {sampling.FEWEST} non-zero draws that a mean needs"))
+        positive = each(lambda x: x.min(axis=0) >= 0)
+        if (index := self._tail_index(node)) < LIGHT_TAIL:
+            missed = each(partial(sampling.missed_mass, index=index)) if index > 1 else np.inf
+            estimate.high[CONFIDENCE] += missed
+            estimate.low[CONFIDENCE] -= np.where(positive, 0, missed)
+            if index <= ERRATIC_TAIL:
+                estimate.low[REPLICATES] = estimate.high[REPLICATES] = np.nan
+                reason = f"the noise gives a tail of index {index:.2g}, too heavy to pin down a mean; use the median"
+                self._distrust(node, ~failed.low, Doubt(reason, lasting=True))
+            return
+        weight = np.where(sparse | failed.low, 0, each(sampling.tail_weight))
         heavy = Doubt("the draws at {at} are too heavy-tailed to trust their mean; use the median")
-        unknown(weight >= np.where(each(lambda x: x.min(axis=0) >= 0), sampling.HEAVY, sampling.SUSPECT), heavy)
+        unknown(weight >= np.where(positive, sampling.HEAVY, sampling.SUSPECT), heavy)
         # What a sample of non-negative draws has missed can only raise the mean, so its lower bound stands.
         self._distrust(node, weight >= sampling.SUSPECT, heavy)
         estimate.high[CONFIDENCE:, weight >= sampling.SUSPECT] += np.inf
@@ -223,15 +289,15 @@ class Estimator:
         """Narrow the interval of a smooth function of several means, whose errors cancel when they share draws."""
         used = self.used(formula)
         nested = any(expand_definitions(statistic.args[0]).has(Statistic) for statistic in used)
-        rough = nested or expand_definitions(formula).has(*_ROUGH)
+        rough = nested or any(self._tail_index(statistic) < LIGHT_TAIL for statistic in used)
+        rough = rough or expand_definitions(formula).has(*_ROUGH)
         if self.table.exact or rough or len(used) < 2 or any(type(s) is not Mean or self.is_frequency(s) for s in used):
             return bounds
-        trusted = np.isfinite(bounds.low[CONFIDENCE] - bounds.high[CONFIDENCE]) & (self.table.draws >= 100)
+        trusted = np.isfinite(bounds.low[CONFIDENCE] - bounds.high[CONFIDENCE]) & (self.table.draws >= FEWEST_PAIRED)
         low, high = bounds.low.copy(), bounds.high.copy()
         for end, sign, inner in ((low, -1, np.maximum), (high, 1, np.minimum)):
             with np.errstate(invalid="ignore"):
-                # Half as wide again as a normal interval, for the skew that the replicates are too few to show.
-                edge = end[POINT] - sign * 1.5 * special.ndtri(self.tail) * end[REPLICATES].std(axis=0)
+                edge = end[POINT] - sign * PAIRED_WIDENING * special.ndtri(self.tail) * end[REPLICATES].std(axis=0)
             end[CONFIDENCE] = np.where(trusted, inner(end[CONFIDENCE], edge), end[CONFIDENCE])
         return Bracket(low, high)
 

@@ -32,7 +32,7 @@ def saved(inquiry: Inquiry, outcome: Outcome, seed: int, scale: Scale, stem: str
         return files
     target = str(Path(inquiry.target).resolve()) if Path(inquiry.target).is_file() else inquiry.target
     files[name(stem)] = json.dumps({"target": target, "seed": seed, "scale": scale, **asdict(found)}, indent=1).encode()
-    for experiment in (e for e in inquiry.experiments if e.name == found.experiment):
+    for experiment in (e for e in outcome.experiments if e.name == found.experiment):
         _, sample = batch_at(experiment, _row(experiment, found), seed).recall(found.draw)
         dense = [draw for draw in sample.draws if draw.model.engine == "dense"]
         arrays: dict[str, Any] = {

@@ -10,6 +10,7 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from checks.bracket import Bracket
+from checks.facts import Facts
 from checks.fingerprint import UserFiles
 from checks.grid import Grid, Indices, Point
 
@@ -48,6 +49,10 @@ class Experiment:
     """The grid at full scale, if that differs."""
     margins: Mapping[str, Any] = field(default_factory=dict)
     """For each symbol of the grid that is itself an estimate, the name of the column that holds its half-width."""
+    facts: Facts = field(default_factory=Facts)
+    """What the model says beyond its draws."""
+    seconds: float = 0.0
+    """The estimated CPU time of one draw at every point, if there is an estimate."""
     prepare: Callable[["Experiment"], "Job[Experiment]"] | None = None
     """A first step, for work that all the draws need."""
     gather: Callable[[dict[str, Bracket]], dict[str, Bracket]] | None = None

@@ -1,6 +1,6 @@
 """From a claim to its result: draw, judge, and draw again until it is decided."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
@@ -12,7 +12,7 @@ from checks import study, summary
 from checks.batch import batches, columns_of
 from checks.experiment import Experiment, prepared
 from checks.judge import Judge
-from checks.results import Finding, Result, Verdict, weakest
+from checks.results import Finding, Remedy, Result, Verdict, weakest
 from checks.runner import Job
 from checks.store import Arrays
 from checks.table import Cell, Table
@@ -42,6 +42,10 @@ class Inquiry:
     """For a study, where to fit a law."""
     exhaustive: bool = False
     """Use every draw allowed unless refuted, as a search for a rare counterexample must."""
+    revise: Callable[[Remedy, float], "Inquiry | None"] | None = None
+    """Given a remedy and the CPU seconds spent, the inquiry with that remedy applied, if it can be."""
+    notes: str = ""
+    """Sentences on how it was revised."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class Outcome:
     result: Result
     tables: Sequence[Table] = ()
     failure: Exception | None = None
+    experiments: Sequence[Experiment] = ()
+    """As they were last revised."""
 
 
 def pursue(inquiry: Inquiry, seed: int) -> Job[Outcome]:
@@ -80,21 +86,37 @@ def _decide(inquiry: Inquiry, seed: int) -> Job[Outcome]:
         else:
             findings = judge.findings(claim.statement)
         controls = [judge.findings(control) for control in claim.falsehoods]
-        open_ = _open(findings, controls, inquiry.exhaustive)
-        more = [e for e in inquiry.experiments if e.name in open_ and looks[e] < len(e.looks())]
+        unsettled = _unsettled(findings, controls, inquiry.exhaustive)
+        spent = sum(e.seconds * e.looks()[looks[e] - 1] for e in inquiry.experiments)
+        if revised := _revised(inquiry, unsettled, spent):
+            return (yield from _decide(replace(revised, target=inquiry.target), seed))
+        wanting = {finding.experiment for finding in unsettled if not finding.lasting and not _sharp(finding)}
+        more = [e for e in inquiry.experiments if e.name in wanting and looks[e] < len(e.looks())]
         if not more:
-            return Outcome(summary.result(inquiry, judge, findings, controls), judge.tables)
+            result = summary.result(inquiry, judge, findings, controls)
+            return Outcome(result, judge.tables, experiments=inquiry.experiments)
 
 
-def _open(findings: list[Finding], controls: list[list[Finding]], exhaustive: bool) -> set[str]:
-    """The experiments of which more draws could change the result."""
-    if weakest(findings).verdict == Verdict.REFUTED:
-        return set()
-    undecided = [finding for finding in findings if exhaustive or finding.verdict == Verdict.INCONCLUSIVE]
+def _unsettled(findings: list[Finding], controls: list[list[Finding]], exhaustive: bool) -> list[Finding]:
+    """The findings that more work could change, and the result with them."""
+    if (deciding := weakest(findings)).verdict == Verdict.REFUTED:
+        return [deciding] if deciding.remedy else []
+    found = [one for one in findings if exhaustive or one.remedy or one.verdict == Verdict.INCONCLUSIVE]
     for control in controls:
         if weakest(control).verdict != Verdict.REFUTED:
-            undecided += [finding for finding in control if finding.verdict == weakest(control).verdict]
-    return {finding.experiment for finding in undecided if not finding.lasting}
+            found += [finding for finding in control if finding.verdict == weakest(control).verdict]
+    return found
+
+
+def _sharp(finding: Finding) -> bool:
+    """Whether it passes, and only a sampled setting could be known better."""
+    return finding.verdict.passes and finding.remedy is not None and finding.remedy.kind == "tighten"
+
+
+def _revised(inquiry: Inquiry, unsettled: list[Finding], spent: float) -> Inquiry | None:
+    """The inquiry with the first remedy that can be applied, other than more draws."""
+    remedies = [finding.remedy for finding in unsettled if finding.remedy and finding.remedy.kind != "draws"]
+    return next((revised for one in remedies if inquiry.revise and (revised := inquiry.revise(one, spent))), None)
 
 
 def tabulate(experiment: Experiment, cells: list[list[Arrays]]) -> Table:
@@ -102,4 +124,4 @@ def tabulate(experiment: Experiment, cells: list[list[Arrays]]) -> Table:
     made = [
         Cell(np.concatenate(calls), gather(columns_of(a))) for calls, a in zip(experiment.cells, cells, strict=True)
     ]
-    return Table(experiment.name, experiment.grid, made, experiment.exact, experiment.margins)
+    return Table(experiment.name, experiment.grid, made, experiment.exact, experiment.margins, experiment.facts)

@@ -1,14 +1,17 @@
 """One judge for every statement: built-in claims, their controls, and users' conjectures."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import sympy as sp
 
 from checks.estimator import Estimator
-from checks.grid import FEWEST_POINTS, Grid, number
+from checks.grid import FEWEST_POINTS, Grid
 from checks.results import Finding, Verdict, weakest
-from checks.rules import explicit, exponents, limits, orders, symbolic
+from checks.rules import closed_form, explicit, exponents, limits, orders, symbolic
+from checks.rules.always import always
+from checks.rules.guards import guarded
 from checks.rules.sides import Sides
 from checks.rules.trend import Trend
 from checks.table import Table
@@ -46,8 +49,7 @@ class Judge:
         keep = np.ones(len(table.grid), dtype=bool) if keep is None else keep
         if (key := (table, keep.tobytes(), pathwise)) not in self._estimators:
             kept = table.select(keep)
-            kept, wary = kept.pathwise() if pathwise else kept, self.claim.source is None
-            self._estimators[key] = Estimator(kept, self.claim.rounding, wary=wary)
+            self._estimators[key] = Estimator(kept.pathwise() if pathwise else kept, self.claim.rounding)
         return self._estimators[key]
 
     def _part(self, part: Statement) -> list[Finding]:
@@ -66,8 +68,9 @@ class Judge:
         findings = []
         for toward, shown in by_trend(part):
             reason = f"No experiment has points that meet the hypotheses of {text(shown)}."
+            rule = partial(self._rule, bare, toward)
             findings += [
-                replace(self._guarded(bare, estimator, toward), latex=latex(shown), experiment=estimator.table.name)
+                replace(guarded(bare, estimator, rule), latex=latex(shown), experiment=estimator.table.name)
                 for estimator in (estimators if toward is None else _following(estimators, toward.symbol.name))
             ] or [Finding(Verdict.INCONCLUSIVE, reason, latex(shown), lasting=True)]
         return findings
@@ -79,47 +82,20 @@ class Judge:
             inexact or relation.has(Statistic) or needed & table.measured or not table.measured for table in self.tables
         )
 
-    def _guarded(self, bare: Statement, estimator: Estimator, toward: Toward | None) -> Finding:
-        """The rule's finding, unless it rests on rounding, a negative side or a constant that drifts. A built-in claim
-        needs no such guard, since it states its own rounding and lists all its trends."""
-        finding, relation = self._rule(bare, estimator, toward), relation_of(bare)
-        if self.claim.source is not None or finding.verdict == Verdict.INCONCLUSIVE:
-            return finding
-        always = isinstance(bare, Always)
-        if _may_cancel(relation, estimator.table) and not (always and finding.verdict.passes):
-            blurred = self._rule(bare, estimator.blurred, toward)
-            if blurred.verdict != finding.verdict:
-                reason = (
-                    f"It would be {finding.verdict}, but not once the values are allowed their relative accuracy of "
-                    f"{number(estimator.rounding)}; if terms cancel, compare them directly, as in a <= b."
-                )
-                return Finding(Verdict.INCONCLUSIVE, reason, plot=finding.plot, lasting=estimator.table.exact)
-            finding = blurred if always else finding  # whose counterexample is beyond rounding
-        if not isinstance(relation, Order):
-            return finding
-        plain = relation.subs(bare.args[1], 0) if isinstance(bare, ForSome) else relation
-        sides = Sides(estimator, plain.lhs, plain.rhs)
-        doubt = orders.negative(plain, sides) or (orders.drifts(plain, sides) if finding.verdict.passes else None)
-        return replace(finding, verdict=doubt.verdict, reason=doubt.reason, lasting=True) if doubt else finding
-
-    def _rule(self, bare: Statement, estimator: Estimator, toward: Toward | None) -> Finding:
-        relation, claim = relation_of(bare), self.claim
+    def _rule(self, bare: Statement, toward: Toward | None, estimator: Estimator) -> Finding:
+        relation, tolerance = relation_of(bare), self.claim.tolerance
         if isinstance(relation, Comparison):
             if isinstance(bare, Always):
-                return explicit.always(relation, estimator)
-            return explicit.compare(relation, estimator, claim.tolerance)
+                return always(relation, estimator)
+            return explicit.compare(relation, estimator, tolerance)
         assert toward is not None
-        trend = Trend(Sides(estimator, relation.lhs, relation.rhs), toward)
-        if not isinstance(relation, Order):
-            return limits.limit(trend, claim.tolerance)
-        return exponents.for_some(bare, trend) if isinstance(bare, ForSome) else orders.order(type(relation), trend)
-
-
-def _may_cancel(relation: Relation, table: Table) -> bool:
-    """Whether a side could be small because large terms nearly cancel, as in a − b or log(a/b)."""
-    sides = sp.Tuple(relation.lhs, relation.rhs)
-    measured = inputs(sides) & table.measured
-    return any(not measured or inputs(part) & measured for part in sides.atoms(sp.Add, sp.Function))
+        plain = relation.subs(bare.args[1], 0) if isinstance(bare, ForSome) else relation
+        trend = Trend(Sides(estimator, plain.lhs, plain.rhs), toward)
+        if isinstance(bare, ForSome):
+            finding = exponents.for_some(bare, trend)
+        else:
+            finding = orders.order(relation, trend) if isinstance(relation, Order) else limits.limit(trend, tolerance)
+        return closed_form.judge(bare, trend, tolerance, finding) or finding
 
 
 def admitted(conditions: list[sp.Basic], grid: Grid) -> Mask:

@@ -104,6 +104,19 @@ class Counterexample:
 
 
 @dataclass(frozen=True)
+class Remedy:
+    """What would decide a finding or sharpen it: more `draws`; to `extend` the sweep of a symbol; to `refine` its range
+    at these shares of its length; or to `tighten` a sampled setting such as dim."""
+
+    kind: Literal["draws", "extend", "refine", "tighten"]
+    symbol: str = ""
+    shares: list[float] = field(default_factory=list)
+
+
+MORE_DRAWS = Remedy("draws")
+
+
+@dataclass(frozen=True)
 class Finding:
     """The verdict on one conjunct of a statement, from one experiment."""
 
@@ -118,6 +131,8 @@ class Finding:
     counterexample: Counterexample | None = None
     fits: list[Fit] = field(default_factory=list)
     lasting: bool = False  # inconclusive for a reason that more draws cannot remove
+    tolerance: float | None = None  # the relative tolerance on which the verdict rests, if any
+    remedy: Remedy | None = None
 
 
 @dataclass(frozen=True)

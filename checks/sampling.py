@@ -4,7 +4,9 @@ An estimate has a row for the point value, one for each end of its confidence in
 replicate. The replicates resample whole draws, so whatever is computed from them keeps the draws' pairing.
 """
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -13,8 +15,27 @@ from numerics.problem import Array
 
 REPLICATES = 400
 BLOCKS = 400  # consecutive draws are pooled into at most this many blocks before resampling
-SUSPECT, HEAVY = 0.6, 1.6  # levels of `tail_weight`
 FEWEST = 20  # non-zero draws below which a mean is not trusted
+AT_ONCE = 1_000_000  # values; the routines here make about ten temporary copies of what they are given
+
+SUSPECT, HEAVY = 0.6, 1.6  # levels of `tail_weight`, of which a tail of infinite variance reaches about 1
+_EXPONENTIAL = 7  # over √count: how far above 1 the squared variation of exponential excesses goes, but rarely
+_HILL = 0.9  # Hill's estimate of 1/index above which the mean itself is in doubt
+_NEGLIGIBLE = 0.05  # a reach so small beside the mean that its tail does not matter
+_MISSED = 3  # times the usual mass beyond the largest draw, which an unlucky sample can miss
+
+
+def _in_blocks(function: Callable[..., Array]) -> Callable[..., Array]:
+    """Take a large sample a few points at a time. Any other array among the arguments has an entry for each point."""
+
+    @wraps(function)
+    def blockwise(x: Array, *arguments: Any, **options: Any) -> Array:
+        width = max(AT_ONCE // len(x), 1)
+        blocks = [slice(first, first + width) for first in range(0, x.shape[1], width)]
+        parts = [function(x[:, b], *(a[b] if np.ndim(a) else a for a in arguments), **options) for b in blocks]
+        return np.concatenate(parts, axis=-1)
+
+    return blockwise
 
 
 @lru_cache(maxsize=256)
@@ -29,6 +50,7 @@ def _resampled_means(x: Array, stream: int) -> Array:
     return weights @ np.add.reduceat(x, starts) / (weights @ np.diff(starts, append=len(x)))[:, None]
 
 
+@_in_blocks
 def mean(x: Array, tail: float, stream: int) -> Array:
     """A t interval, widened on the side of the skew, where the plain one misses too often."""
     k = len(x)
@@ -48,6 +70,7 @@ def mean(x: Array, tail: float, stream: int) -> Array:
     return np.vstack([centre, low, high, _resampled_means(x, stream)])
 
 
+@_in_blocks
 def probability(x: Array, tail: float, stream: int) -> Array:
     """The Clopper–Pearson interval."""
     k, hits = len(x), x.sum(axis=0)
@@ -56,6 +79,7 @@ def probability(x: Array, tail: float, stream: int) -> Array:
     return np.vstack([hits / k, low, high, _resampled_means(x, stream)])
 
 
+@_in_blocks
 def quantile(x: Array, level: Array, tail: float, stream: int) -> Array:
     """The interval between order statistics, which holds for every law."""
     k = len(x)
@@ -68,23 +92,46 @@ def quantile(x: Array, level: Array, tail: float, stream: int) -> Array:
     return np.take_along_axis(ordered, np.vstack([*ranks, shifted]).astype(int), axis=0)
 
 
-def tail_weight(x: Array, *, wary: bool = False) -> Array:
-    """How far the largest deviation reaches, in units of √k times the mean size, if the tail looks like a power law
-    of infinite variance; else 0. Such a tail reaches about 1 or more. It is infinite if one draw has a third of the
-    total.
+@_in_blocks
+def missed_mass(x: Array, index: float) -> Array:
+    """By how much a mean may exceed that of its sample, if the law has a power tail of this index, above 1.
 
-    The samples that mislead most are those that happen not to reach far. So if `wary`, a tail is at least suspect once
-    Hill's estimator puts its index near 1, unless it is cut off or negligible beside the mean.
+    Such a sample seldom shows its tail: what lies beyond its largest draw is about index/(index − 1) times that draw.
+    The largest is too erratic to use, so its usual size is inferred from a lower order statistic.
     """
-    size, deviation = abs(x).mean(axis=0), np.sort(abs(x - np.median(x, axis=0)), axis=0)
-    count, reach = int(min(len(x) / 5, 3 * np.sqrt(len(x)))), deviation[-1] / (np.sqrt(len(x)) * size)
+    rank = int(np.clip(len(x) // 10, 1, FEWEST))
+    largest = np.sort(abs(x - np.median(x, axis=0)), axis=0)[-rank] * rank ** (1 / index)
+    return _MISSED * index / (index - 1) * largest / len(x)
+
+
+@_in_blocks
+def tail_weight(x: Array) -> Array:
+    """How far the largest deviation reaches, in units of √k times the mean size, if the tail looks like a power law
+    of infinite variance; else 0. It is infinite if one draw has a third of the total.
+
+    The samples that mislead most are those that happen not to reach far. So a tail is at least suspect once Hill's
+    estimator puts its index near 1, unless it is cut off or negligible beside the mean. No tail counts that an
+    exponential law could have given.
+    """
+    centred = x - np.median(x, axis=0)
+    size, deviation = abs(x).mean(axis=0), np.sort(abs(centred), axis=0)
+    count, reach = int(np.clip(len(x) / 5, 8, 3 * np.sqrt(len(x)))), deviation[-1] / (np.sqrt(len(x)) * size)
     weight = np.zeros(x.shape[1])
-    if count >= 8:
+    if len(x) >= FEWEST:
         largest, threshold = deviation[-count:], deviation[-count - 1]
         shape, hill = _pareto_shape(largest - threshold), np.log(largest / threshold).mean(axis=0)
-        suspect = wary & (hill > 0.9) & (threshold > 0) & (shape > 0) & (reach > 0.05)
+        suspect = (hill > _HILL) & (threshold > 0) & (shape > 0) & (reach > _NEGLIGIBLE)
         weight = np.maximum(np.where(shape > 0.5, reach, 0), SUSPECT * suspect)
-    return np.where(3 * deviation[-1] > len(x) * size, np.inf, weight)
+    return np.where(_exponential(centred), 0, np.where(3 * deviation[-1] > len(x) * size, np.inf, weight))
+
+
+def _exponential(centred: Array) -> Array:
+    """Whether the excesses over the median, on their longer side, vary no more than exponential ones do."""
+    reach = np.where(centred.max(axis=0) >= -centred.min(axis=0), centred.max(axis=0), centred.min(axis=0))
+    excess = np.maximum(centred / reach, 0)
+    count = np.count_nonzero(excess, axis=0)
+    variation = count * (excess**2).sum(axis=0) / excess.sum(axis=0) ** 2 - 1
+    return (count >= FEWEST // 2) & (variation < 1 + _EXPONENTIAL / np.sqrt(count))
 
 
 def _pareto_shape(excess: Array) -> Array:

@@ -7,13 +7,14 @@ import sympy as sp
 
 from checks.batch import OMISSION
 from checks.estimator import CONFIDENCE, POINT, Estimator
-from checks.judge import Judge, overall
+from checks.judge import Judge, by_trend, overall
 from checks.results import Control, Design, Finding, Note, Point, Result, Term, Verdict, finite
+from checks.rules.explicit import percent
 from checks.table import Table
 from theory import latex, text
 from theory.catalogue import suites_of
 from theory.formula import symbol
-from theory.statement import parts
+from theory.statement import Equal, Statement, Tends, parts, relation_of
 from theory.statistic import Mean
 from theory.symbols import inputs, symbols_in
 
@@ -68,15 +69,34 @@ def result(inquiry: "Inquiry", judge: Judge, findings: list[Finding], judged: li
         deciding = Finding(Verdict.INCONCLUSIVE, reason)
     descriptions = {experiment.name: experiment.description for experiment in inquiry.experiments}
     return replace(
-        stated(inquiry),
+        _with_tolerances(stated(inquiry), claim.statement, findings),
         verdict=deciding.verdict,
-        reason=deciding.reason,
+        reason=deciding.reason + inquiry.notes,
         controls=controls,
         findings=findings,
         points=[point for table in judge.tables for point in _points(inquiry, judge.estimator(table))],
         experiments=[
             _design(table, descriptions.get(table.name, "Measurements from a file.")) for table in judge.tables
         ],
+    )
+
+
+def _with_tolerances(shown: Result, statement: Statement | None, findings: list[Finding]) -> Result:
+    """A statement that was judged within a tolerance says so."""
+    applied = {finding.latex: finding.tolerance for finding in findings if finding.tolerance is not None}
+    remarks = []
+    for part in parts(statement) if statement is not None else ():
+        tolerance = next((applied[latex(one)] for _, one in by_trend(part) if latex(one) in applied), None)
+        words = "to within" if isinstance(relation_of(part), Equal | Tends) else "tight to within"
+        remarks.append(f"{words} {percent(tolerance)}" if tolerance else "")
+    if not any(remarks):
+        return shown
+    typeset = [
+        tex + (rf" \quad \text{{{remark[:-1]}}}\%" if remark else "")
+        for tex, remark in zip(shown.latex, remarks, strict=True)
+    ]
+    return replace(
+        shown, latex=typeset, statement=f"{shown.statement} ({'; '.join(dict.fromkeys(filter(None, remarks)))})"
     )
 
 

@@ -1,6 +1,6 @@
 """The draws of one experiment, laid out on its grid."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from checks.bracket import Bracket, join
+from checks.facts import Facts
 from checks.grid import Grid, Indices
 from numerics.problem import Mask
 
@@ -26,6 +27,12 @@ class Cell:
     def column(self, name: str) -> Bracket:
         return self.columns[name].map(lambda end: np.broadcast_to(end, (self.draws, len(self.rows))))
 
+    def runs(self, values: int) -> Iterator[tuple[int, "Cell"]]:
+        """Consecutive draws with about so many values, each run with the number of its first draw."""
+        step = max(values // len(self.rows), 1)
+        for first in range(0, self.draws, step):
+            yield first, Cell(self.rows, {name: column[first : first + step] for name, column in self.columns.items()})
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -34,6 +41,7 @@ class Table:
     cells: list[Cell]
     exact: bool = False
     margins: Mapping[str, str] = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
 
     @property
     def measured(self) -> set[str]:

@@ -73,6 +73,14 @@ def energy_variance(spec: str) -> float:
     return 2 + 6 / max(arguments[0] - 4, 1) if name == "student" else {"rademacher": 0.0, "uniform": 0.8}.get(name, 2.0)
 
 
+def tail_index(spec: str) -> float:
+    """The order from which the moments of a noise law are infinite, as far as the catalogue knows."""
+    if hooks.is_hook(spec) or arrays.is_array_file(spec):
+        return math.inf
+    name, arguments = _parse("noise", spec, _NOISES)
+    return arguments[0] if name == "student" else math.inf
+
+
 def supplied_law(key: str, spec: str, shape: Shape) -> Law | None:
     """The law of an array file or of a function `file.py:name`, or None if `spec` names neither."""
     if not isinstance(spec, str):

@@ -68,8 +68,8 @@ class Claim:
     controls: Sequence[Statement] = ()
     """Near misses. Unless each is refuted, the check has not shown that it can fail."""
     errata: Sequence[Erratum] = ()
-    tolerance: float = 0.05
-    """Relative; for comparisons of statistics, and for finite limits."""
+    tolerance: float | None = None
+    """Relative: how closely an equality or a finite limit is meant, and how closely a tight bound must be met."""
     rounding: float = 1e-9
     """The relative error of a computed value. A smaller difference is no violation."""
 

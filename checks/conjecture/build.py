@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,18 @@ import numpy as np
 import sympy as sp
 
 from checks.conjecture import cases, data, plans, simulation, statements, values
+from checks.conjecture.beyond import Beyond
+from checks.conjecture.revision import Revision
 from checks.conjecture.schema import MODEL_KEYS, NAMES, NUMBERS, Conjecture, validated
 from checks.conjecture.statements import Statements
 from checks.conjecture.symbolic import symbolic
 from checks.conjecture.values import DERIVED, WHOLE, Context, Keys, Scope
 from checks.experiment import Scale
+from checks.facts import Facts
+from checks.fingerprint import UserFiles
 from checks.grid import Grid
 from checks.inquiry import Inquiry
+from checks.results import Remedy
 from checks.table import Cell, Table
 from gaugecheck import arrays
 from gaugecheck.errors import InputError, blaming, unknown
@@ -25,6 +31,7 @@ from gaugecheck.syntax import plain
 from theory import Claim
 from theory.formula import CONSTANTS
 from theory.statement import Always, relation_of
+from theory.statistic import Extremum
 from theory.symbols import inputs
 
 
@@ -42,19 +49,21 @@ def load(path: Path, scale: Scale, target: str) -> Inquiry:
 
 
 def build(table: Mapping[str, Any], scale: Scale, folder: Path | None = None) -> Inquiry:
-    conjecture = validated(Conjecture, table)
+    return _build(validated(Conjecture, table), scale, folder or Path.cwd(), Revision())
+
+
+def _build(conjecture: Conjecture, scale: Scale, folder: Path, revision: Revision) -> Inquiry:
     said = statements.parse(conjecture)
     whole = [name for name in WHOLE if name not in conjecture.let and conjecture.data is None]
-    context = Context(folder or Path.cwd(), set(said.names), set(), whole)
+    context = Context(folder, set(said.names), set(), whole)
     keys = _keys(conjecture, said, context.folder)
-    claim = Claim(
-        conjecture.id or "conjecture", conjecture.title, None, said.claim, (), said.controls, (), conjecture.tolerance
-    )
+    tolerance = conjecture.tolerance if conjecture.has("tolerance") else None
+    claim = Claim(conjecture.id or "conjecture", conjecture.title, None, said.claim, (), said.controls, (), tolerance)
     inquiry = Inquiry(claim, "", expected=conjecture.expect, typed=said.typed, trends=said.trends)
     if conjecture.data is not None:
         inquiry = _from_data(inquiry, conjecture, said, keys, context)
     elif conjecture.measure or said.names & set(DERIVED) or conjecture.has("tolerance"):
-        inquiry = _simulated(inquiry, conjecture, said, keys, context, scale)
+        inquiry = _simulated(inquiry, conjecture, said, keys, context, scale, revision)
     else:
         inquiry = symbolic(inquiry, conjecture, said, keys, context)
     code = " ".join(path.read_text(errors="replace") for path in context.files if path.suffix.lower() == ".py")
@@ -96,7 +105,13 @@ def _keys(conjecture: Conjecture, said: Statements, folder: Path) -> Keys:
 
 
 def _simulated(
-    inquiry: Inquiry, conjecture: Conjecture, said: Statements, keys: Keys, context: Context, scale: Scale
+    inquiry: Inquiry,
+    conjecture: Conjecture,
+    said: Statements,
+    keys: Keys,
+    context: Context,
+    scale: Scale,
+    revision: Revision,
 ) -> Inquiry:
     measures = conjecture.measure
     for name, entry in measures.items():
@@ -109,6 +124,9 @@ def _simulated(
     for key, statement in said.keyed:  # a typo should not wait for the grid
         for name in sorted(inputs(statement) - {*keys, *DERIVED, *measures, *extras, *said.unknown}):
             raise InputError(f"{key}: {unknown('name', name, [*measures, *keys, *DERIVED, *extras])}")
+    ranges = _ranges(conjecture, said, revision)
+    keys = keys | {key: list(points.values()) for key, points in ranges.items()}
+    keys |= {key: [*keys[key], *further] for key, further in revision.outer.items()}
     scopes = [scope for chosen in values.combinations(keys) if said.admits(scope := Scope(chosen, context))]
     if not scopes:
         raise InputError("where: no point of the grid meets this condition")
@@ -116,14 +134,29 @@ def _simulated(
     study = said.claim is None and not said.trends
     mapped = study and len(swept) == 2 and "m" in keys and "N" in keys
     derived = [name for name in DERIVED if name in said.names or (name == "dim" and mapped)]
-    grid, scopes = simulation.grid_of(keys, scopes, derived)
+    grid, scopes = simulation.grid_of(keys, scopes, derived, ranges, revision.precision)
+    facts = Facts(ranges=simulation.ranged(grid), continuation=Beyond(grid, scopes, measures, said.where))
+
+    def revise(remedy: Remedy, spent: float) -> Inquiry | None:
+        """The user's own code has an unknown cost, so it is never run beyond the sweep that its author chose."""
+        unknown_cost = any(entry.python for entry in measures.values()) or UserFiles.of(context.files).code
+        if remedy.kind == "extend" and (unknown_cost or grid.driver(remedy.symbol) in ranges):
+            return None
+        with suppress(InputError):
+            for proposal in revision.proposals(remedy, spent, grid, scopes, said.trends):
+                with suppress(InputError):  # the engine cannot go so far, or the budget is spent
+                    return _build(conjecture, scale, context.folder, proposal)
+        return None
+
+    inquiry = replace(inquiry, revise=revise, notes=revision.notes)
     if not measures:
         said.check(grid, (), ())
-        margins = simulation.margins(grid.values)
-        return replace(inquiry, data=Table("values", grid, [Cell(np.arange(len(grid)), {})], True, margins))
+        cells, margins = [Cell(np.arange(len(grid)), {})], simulation.margins(grid.values)
+        return replace(inquiry, data=Table("values", grid, cells, True, margins, facts))
     predict = [name for name in measures if f"{name}.predicted" in said.names or (study and not mapped)]
     for_all = isinstance(said.claim, Always)
-    experiment = simulation.experiment(conjecture, grid, scopes, predict, for_all, scale)
+    experiment = simulation.experiment(conjecture, grid, scopes, predict, for_all, scale, revision)
+    experiment = replace(experiment, facts=replace(facts, tails=simulation.tails(experiment.plans or ())))
     said.check(experiment.grid, measures, ())
     accuracy = max(
         (plan.model.accuracy for at in experiment.plans or () for plan in at if plan.model and plan.program),
@@ -137,6 +170,17 @@ def _simulated(
         exhaustive=for_all,
         cases=cases.exact(said, scopes),
     )
+
+
+def _ranges(conjecture: Conjecture, said: Statements, revision: Revision) -> simulation.Ranges:
+    """The points of each range over which a sup or inf may run."""
+    given = conjecture.model.given() | conjecture.let
+    wanted = {extremum.args[1].name for statement in said.typed for extremum in statement.atoms(Extremum)}
+    for _ in given:  # and whatever those symbols follow from
+        named = [given[name] for name in wanted & set(given) - set(NAMES) if isinstance(given[name], str)]
+        wanted = wanted.union(*(inputs(values.formula(formula)) for formula in named))
+    ranged = [key for key in given if key in wanted and isinstance(given[key], Mapping)]
+    return {key: values.steps(given[key], revision.inner.get(key, ())) for key in ranged}
 
 
 def _refuse_vague(conjecture: Conjecture, said: Statements, keys: Keys) -> None:

@@ -63,6 +63,8 @@ def plan(name: str, measure: Measure, shared: Scope, needs_arrays: bool) -> Plan
         return made
     if model.eta == 0 and measure.python is None and measure.quantity in ("loss", "prediction"):
         raise InputError(f'{measure.quantity} is divided by eta², which is 0; use quantity = "error" or "recovered"')
+    if measure.python is None and measure.quantity == "support" and not model.signal_law.f.has_parts:
+        raise InputError("support counts a gauge's own parts; give yours a method parts(x), or use a python function")
     program: Program = "ls_offset" if measure.program == "ls" else measure.program
     made = replace(
         made,
@@ -162,7 +164,7 @@ def seconds(made: list[Plan]) -> float:
             )
     arrays = {one.model for one in made if one.model} - set(requests)
     return (
-        1e-4 * len(made)
+        sum(2e-4 if one.python else 1e-4 for one in made)
         + sum(model.cost_of(asked) for model, asked in requests.items())
         + sum(model.cost for model in arrays)
     )

@@ -1,7 +1,7 @@
 """The experiment of a conjecture: its grid, its plans and its budget."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -9,6 +9,7 @@ import sympy as sp
 from checks.conjecture import plans
 from checks.conjecture.best import choose_best, find_candidates
 from checks.conjecture.measure import Plan, measure
+from checks.conjecture.revision import Revision
 from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import Scope, names_a_file
 from checks.experiment import Experiment, Scale
@@ -16,16 +17,21 @@ from checks.fingerprint import UserFiles
 from checks.grid import CHOICE, Grid, describe
 from gaugecheck.errors import InputError, blaming
 from numerics.cones import mean_of
+from numerics.laws import tail_index
 from theory import text
 
-BUDGET = {"quick": 70.0, "full": 1000.0}  # CPU seconds by the models' own estimates, which no machine changes
+BUDGET = {"quick": 45.0, "full": 1000.0}  # CPU seconds by the models' own estimates, which no machine changes
 MOST_VALUES = 50_000_000  # draws × points × measures
 MOST_SAVED = 2e6  # entries of a matrix that is formed so that a counterexample can hold it
+SHARE = ".share"  # ends the column that says how far along its range a key is
 SIZES = ("N", "m")  # points that agree in these are solved together
+
+Ranges: TypeAlias = Mapping[str, Mapping[sp.Rational, sp.Expr]]
+"""For each key that stands for a whole range, its options by their shares of the range."""
 
 
 def grid_of(
-    keys: Mapping[str, list[Any]], scopes: Sequence[Scope], derived: Collection[str]
+    keys: Mapping[str, list[Any]], scopes: Sequence[Scope], derived: Collection[str], ranges: Ranges, precision: int
 ) -> tuple[Grid, list[Scope]]:
     """The distinct points. A swept key whose options are formulas in other sweeps gets the axis `key.choice`."""
     rows = [{name: _shown(name, scope) for name in [*keys, *derived]} for scope in scopes]
@@ -44,11 +50,16 @@ def grid_of(
     }
     kept = [scopes[index] for index in distinct]
     if "dim" in derived:
-        values["dim.margin"] = np.array([scope.signal.cone.dimension.margin for scope in kept])
+        estimates = [
+            (scope.signal.cone_at(precision) if precision > 1 else scope.signal.cone).dimension for scope in kept
+        ]
+        values["dim"], values["dim.margin"] = np.array([(one.estimate, one.margin) for one in estimates]).T
     if "tau_star" in derived and any(len(scope.signal.gauges) > 1 for scope in kept):
-        values["tau_star.margin"] = np.array(
-            [scope["amplitude"] * mean_of(scope.signal.gauges).margin for scope in kept]
-        )
+        estimates = [mean_of(scope["amplitude"] * scope.signal.gauges_at(precision)) for scope in kept]
+        values["tau_star"], values["tau_star.margin"] = np.array([(one.estimate, one.margin) for one in estimates]).T
+    for key, points in ranges.items():
+        shares = {option: float(share) for share, option in points.items()}
+        values[key + SHARE] = np.array([shares[scope.chosen[key]] for scope in kept])
     return Grid(values, tuple(axes)), kept
 
 
@@ -61,7 +72,13 @@ def _shown(name: str, scope: Scope) -> Any:
 
 
 def experiment(
-    conjecture: Conjecture, grid: Grid, scopes: Sequence[Scope], predict: Collection[str], evidence: bool, scale: Scale
+    conjecture: Conjecture,
+    grid: Grid,
+    scopes: Sequence[Scope],
+    predict: Collection[str],
+    evidence: bool,
+    scale: Scale,
+    revision: Revision,
 ) -> Experiment:
     """`predict` names the measures whose prediction is wanted, and `evidence` asks for draws that can be saved."""
     measures = conjecture.measure
@@ -87,10 +104,14 @@ def experiment(
             values[f"{name}.parameter"] = np.array([p.parameters[0] for p in made]) + level
         if name in predict:
             with blaming(f"{name}.predicted"):
-                found = np.array([_predicted(p, required=conjecture.claim is not None) for p in made])
+                found = np.array(
+                    [_predicted(p, revision.precision, required=conjecture.claim is not None) for p in made]
+                )
             values[f"{name}.predicted"], values[f"{name}.predicted.margin"] = found.T
     seconds = plans.seconds([plan for at in points for plan in at])
-    draws = _draws(conjecture, seconds, len(points) * len(measures), scale)
+    draws = _draws(conjecture, seconds, len(points) * len(measures), scale, revision.spent)
+    if revision.spent and draws[0] * seconds > BUDGET[scale] - revision.spent:
+        raise InputError("the budget is spent")
     live = any(callable(p.python) or (p.model and not isinstance(p.model.gauge, str)) for at in points for p in at)
     fixed = any(p.model and p.model.fixed_matrix for at in points for p in at)
     given = {p.model.matrix_law.name in ("file", "identity") for at in points for p in at if p.model} == {True}
@@ -105,6 +126,7 @@ def experiment(
         draws=draws,
         batch=int(np.clip((len(grid.across(vector)) if fixed else 1) / seconds, 1, 400)),
         margins=margins(values),
+        seconds=seconds,
         prepare=find_candidates,
         gather=choose_best,
         plans=points,
@@ -113,14 +135,33 @@ def experiment(
     )
 
 
-def _predicted(plan: Plan, *, required: bool) -> tuple[float, float]:
+def _predicted(plan: Plan, precision: int, *, required: bool) -> tuple[float, float]:
     """A study draws the prediction where there is one, and needs none."""
     try:
-        return plans.predicted(plan)
+        return plans.predicted(plan, precision)
     except InputError:
         if required:
             raise
         return np.nan, np.nan
+
+
+def ranged(grid: Grid) -> dict[str, str]:
+    """For each axis that stands for a whole range, the name of the column of its shares."""
+    columns = {axis: axis.removesuffix(CHOICE) + SHARE for axis in grid.axes}
+    return {axis: column for axis, column in columns.items() if column in grid.values}
+
+
+def tails(points: Sequence[Sequence[Plan]]) -> dict[str, float]:
+    """The least tail index that the noise gives each measure. A user's function is taken to be like a loss."""
+    found: dict[str, float] = {}
+    for plan in (plan for point in points for plan in point):
+        power = 2 if plan.python else _POWERS_OF_NOISE.get(plan.quantity, 0)
+        if plan.model and plan.model.eta and power:
+            found[plan.name] = min(found.get(plan.name, np.inf), tail_index(plan.model.noise) / power)
+    return {name: index for name, index in found.items() if index < np.inf}
+
+
+_POWERS_OF_NOISE = {"loss": 2, "prediction": 2, "error": 1, "residual": 1, "gauge": 1}
 
 
 def margins(names: Collection[str]) -> dict[str, str]:
@@ -139,12 +180,12 @@ def _sentence(name: str, entry: Any) -> str:
     return f"{name} is the {what}{program}{f', with {changed}' if changed else ''}."
 
 
-def _draws(conjecture: Conjecture, seconds: float, width: int, scale: Scale) -> tuple[int, int]:
+def _draws(conjecture: Conjecture, seconds: float, width: int, scale: Scale, spent: float) -> tuple[int, int]:
     if conjecture.draws is not None:
         if conjecture.draws * width > MOST_VALUES:
             raise InputError(f"draws: that makes {conjecture.draws * width:.3g} values; the limit is {MOST_VALUES:.0e}")
         return conjecture.draws, conjecture.draws
-    most = min(BUDGET[scale] / seconds, MOST_VALUES / 25 / width)
+    most = min(max(BUDGET[scale] - spent, 1.0) / seconds, MOST_VALUES / 25 / width)
     if conjecture.claim is None:  # nothing is ever decided, so a share of the budget is spent outright
         count = 25 * 2 ** int(np.clip(np.log2(most / 50), 0, 4 if scale == "quick" else 7))
         return count, count

@@ -1,11 +1,11 @@
 """The values of [model] and [let]: each key's options, and what the symbols come to at one point."""
 
+import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from math import prod
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from gaugecheck import arrays, hooks
 from gaugecheck.errors import InputError, blaming, unknown
 from gaugecheck.syntax import call
 from numerics.laws import stamp
+from numerics.model import LARGEST_SIZE
 from numerics.signals import Signal, signal_law
 from theory import evaluate, text
 from theory.formula import parse_formula
@@ -47,28 +48,36 @@ def formula(value: Any) -> sp.Expr:
 def options(value: Any, *, numeric: bool) -> list[Any]:
     """What a key can be: formulas if it is numeric, and else names as they were given."""
     if isinstance(value, Mapping) and numeric:
-        return _steps(validated(Range, value))
+        return list(steps(value).values())
     listed = list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
     if not listed:
         raise InputError("the list is empty")
     return [formula(item) for item in listed] if numeric else listed
 
 
-def _steps(sweep: Range) -> list[sp.Expr]:
+def steps(value: Mapping[str, Any], added: Collection[float] = ()) -> dict[sp.Rational, sp.Expr]:
+    """The points of a range by their shares of its length, with any that are added between them."""
+    sweep = validated(Range, value)
     start, end = formula(sweep.start), formula(sweep.to)
-    shares = [sp.Rational(step, max(sweep.points - 1, 1)) for step in range(sweep.points)]
-    if sweep.spacing == "linear":
-        return [start + (end - start) * share for share in shares]
-    if start.is_nonpositive or end.is_nonpositive:
+    if sweep.spacing == "log" and (start.is_nonpositive or end.is_nonpositive):
         raise InputError('a log-spaced range needs positive ends; add spacing = "linear"')
-    if not (start.is_number and end.is_number):
-        return [start * (end / start) ** share for share in shares]
-    inner = [sp.Rational(f"{value:.12g}") for value in np.geomspace(float(start), float(end), sweep.points)[1:-1]]
-    return [start, *inner, end][: sweep.points]
+
+    def at(share: sp.Rational) -> sp.Expr:
+        if sweep.spacing == "linear":
+            return start + (end - start) * share
+        if share in (0, 1):
+            return end if share else start
+        if not (start.is_number and end.is_number):
+            return start * (end / start) ** share
+        low, high = math.log10(start), math.log10(end)
+        return sp.Rational(f"{10 ** (low + (high - low) * float(share)):.12g}")
+
+    shares = {sp.Rational(step, max(sweep.points - 1, 1)) for step in range(sweep.points)}
+    return {share: at(share) for share in sorted(shares | {sp.Rational(str(share)) for share in added})}
 
 
 def combinations(keys: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
-    if (size := prod(map(len, keys.values()))) > MOST_POINTS:
+    if (size := math.prod(map(len, keys.values()))) > MOST_POINTS:
         raise InputError(f"the grid has {size} points; the limit is {MOST_POINTS}")
     return [dict(zip(keys, chosen, strict=True)) for chosen in product(*keys.values())]
 
@@ -84,11 +93,12 @@ def located(reference: str, folder: Path) -> tuple[str, Path]:
 
 def sizes_of(matrix: Any, signal: Any, folder: Path) -> dict[str, int]:
     """The N and m that array files imply, if every option of the matrix, or else of the signal, is one of a size."""
-    for key, given, read in (("matrix", matrix, arrays.read_matrix), ("signal", signal, arrays.read_vector)):
+    for key, given in (("matrix", matrix), ("signal", signal)):
         with blaming(f"model.{key}"):
             listed = options(given, numeric=False)
             if all(isinstance(spec, str) and arrays.is_array_file(spec) for spec in listed):
-                shape, *others = {read(located(spec, folder)[0]).shape for spec in listed}
+                files = [located(spec, folder)[0] for spec in listed]
+                shape, *others = {arrays.shape_of(f) if key == "matrix" else arrays.read_vector(f).shape for f in files}
                 if not others:
                     return dict(zip(("N", "m"), reversed(shape), strict=False))
     return {}
@@ -177,6 +187,8 @@ class Scope(Mapping[str, Any]):
             raise InputError("dim and tau_star need N in [model]")
         specs = self["gauge"], (self.parent or self)["gauge"], self["signal"]
         told = tuple(self.plain().items()) if isinstance(specs[2], str) and hooks.is_hook(specs[2]) else ()
+        if self["N"] > LARGEST_SIZE:
+            raise InputError(f"N must be at most 1e18, not {self['N']:.3g}")
         if not 0 <= self["s"] <= self["N"]:
             raise InputError(f"s = {self['s']} must lie between 0 and N = {self['N']}")
         return signal_law(self["N"], self["s"], *specs, told, tuple(map(stamp, specs)))

@@ -1,148 +1,221 @@
-"""Comparisons with explicit constants: of statistics, and on every draw."""
+"""Comparisons of statistics, with explicit constants."""
 
 from dataclasses import replace
 
 import numpy as np
 import sympy as sp
 
-from checks.bracket import Bracket, join
-from checks.estimator import CONFIDENCE, POINT, Estimator
-from checks.grid import describe, number
-from checks.results import Counterexample, Curve, Finding, Plot, Verdict, finite
+from checks.bracket import Bracket
+from checks.estimator import CONFIDENCE, DOUBLE, POINT, Estimator
+from checks.grid import number
+from checks.results import MORE_DRAWS, Curve, Finding, Plot, Verdict
 from checks.rules.sides import Sides, numbers
 from numerics.problem import Array, Mask
 from theory import text
 from theory.printing import one_line
 from theory.statement import AtLeast, AtMost, Comparison, Equal
 
+# Relative differences, each of which a stated tolerance replaces.
+TIGHT = 0.01  # an interval that holds a bound and stays this near to it shows the bound to be tight
+NEARLY = 0.05  # two sides that differ by more are unequal; by less, they may be equal in the limit that was meant
+CLOSE = 0.02  # draws go on until an equality is this close, so that stopping early hides no gap worth reporting
+
 SCATTERED = 300  # draws shown in a plot
+NOTICED = 0.95  # the chance with which the rarity that a verdict quotes would have been seen
 
 
 def excess(sides: Sides, sign: int, tolerance: float) -> Bracket:
-    """The interval for how far the left side lies above (sign 1) or below (−1) the right, beyond a tolerance."""
-    right = sides.estimate(sides.rhs)[CONFIDENCE]
-    size = sides.rhs if (right.low >= 0).all() else sp.Abs(sides.rhs)
-    return sides.estimate(sign * (sides.lhs - sides.rhs) - sp.Float(tolerance) * size)[CONFIDENCE]
+    """Bounds on how far the left side lies above (sign 1) or below (−1) the right, beyond a tolerance."""
+    return sides.estimate(sign * (sides.lhs - sides.rhs) - sp.Float(tolerance) * sides.scale)
 
 
 def band(sides: Sides, tolerance: float, signs: tuple[int, ...] = (1, -1)) -> tuple[Mask, Mask]:
     """Where the left side is surely within the tolerance of the right, and where it is surely beyond it."""
-    beyond = [excess(sides, sign, tolerance) for sign in signs]
+    beyond = [excess(sides, sign, tolerance)[CONFIDENCE] for sign in signs]
     return np.all([gap.high <= 0 for gap in beyond], axis=0), np.any([gap.low > 0 for gap in beyond], axis=0)
 
 
-def _signs(comparison: Comparison) -> tuple[int, ...]:
+def percent(share: float) -> str:
+    return f"{number(100 * share, 2)}%"
+
+
+def signs_of(comparison: Comparison) -> tuple[int, ...]:
     """The directions in which the left side can be wrong."""
     return (1,) if isinstance(comparison, AtMost) else (-1,) if isinstance(comparison, AtLeast) else (1, -1)
 
 
-def compare(comparison: Comparison, estimator: Estimator, tolerance: float) -> Finding:
-    """A bound is refuted by any sure violation; an equality only by one beyond the tolerance. So is a bound on a mean
-    of all but constant draws, which a smaller violation leaves undecided."""
-    sides, signs = Sides(estimator, comparison.lhs, comparison.rhs), _signs(comparison)
-    inside, outside = band(sides, max(tolerance, estimator.rounding), signs)
-    violated = outside if isinstance(comparison, Equal) else band(sides, estimator.rounding, signs)[1]
-    outside = np.where(sides.steady, outside, violated)
-    left, right = sides.estimate(sides.lhs), sides.estimate(sides.rhs)
-    strain = _strain(left[POINT].centre, right[POINT].centre, signs)
+def compare(comparison: Comparison, estimator: Estimator, tolerance: float | None) -> Finding:
+    """The verdict on a bound or an equality between statistics."""
+    sides = Sides(estimator, comparison.lhs, comparison.rhs)
+    rule = _Equality if isinstance(comparison, Equal) else _Bound
+    judged = rule(sides, signs_of(comparison), tolerance)
+    return replace(judged.exception() or judged.finding(), plot=sides.plot())
 
-    def worst(among: Mask) -> str:
-        row = int(np.where(among, strain, -np.inf).argmax())
-        digits = 3 if strain[row] == 0 or abs(strain[row]) > 0.005 else 6
-        measured, stated = (sides.quote(side, row, digits) for side in comparison.args)
-        return f"{text(sides.lhs)} is {measured} against {stated}{sides.at(row)}"
 
-    points, within = len(inside), f"{number(100 * tolerance)}%"
-    everywhere = f" at all {points} points" if points > 1 else ""
-    if outside.any():
-        margin = f" by more than {within}" if isinstance(comparison, Equal) else ""
-        reason = f"It fails{margin} at {outside.sum()} of {points} points: {worst(outside)}."
-        finding = Finding(Verdict.REFUTED, reason)
-    elif violated.any():
-        finding = sides.undecided(
-            f"It fails by less than {within}, on draws so alike that rare others could restore the mean: "
-            f"{worst(violated)}; if the value is not random, use always(…)."
+class _Compared:
+    """What bounds and equalities share."""
+
+    def __init__(self, sides: Sides, signs: tuple[int, ...], stated: float | None) -> None:
+        self.sides, self.signs, self.stated = sides, signs, stated
+        self.left, self.right = (sides.estimate(side)[POINT] for side in (sides.lhs, sides.rhs))
+        self.strain = strain_of(self.left.centre, self.right.centre, signs)
+        self.points = len(self.strain)
+        self.rounding = sides.estimator.rounding if sides.chance is None else DOUBLE
+        self.clear, self.violated = band(sides, self.rounding, signs)
+        self.everywhere = f" at all {self.points} points" if self.points > 1 else ""
+
+    def finding(self) -> Finding:
+        raise NotImplementedError
+
+    def row(self, among: Mask) -> int:
+        return int(np.where(among, self.strain, -np.inf).argmax())
+
+    def worst(self, among: Mask) -> str:
+        row = self.row(among)
+        digits = 3 if self.strain[row] == 0 or abs(self.strain[row]) > TIGHT else 5
+        measured, stated = (self.sides.quote(side, row, digits) for side in (self.sides.lhs, self.sides.rhs))
+        return f"{text(self.sides.lhs)} is {measured} against {stated}{self.sides.at(row)}"
+
+    def refuted(self, among: Mask, margin: str = "") -> Finding:
+        share = f" at {among.sum()} of {self.points} points" if self.points > 1 else ""
+        return Finding(Verdict.REFUTED, f"It fails{margin}{share}: {self.worst(among)}.")
+
+    def exception(self) -> Finding | None:
+        """One certified exception refutes that an event is sure, or impossible, whatever became of the other draws."""
+        sides = self.sides
+        if (chance := sides.chance) is None:
+            return None
+        on_left = chance == sides.lhs
+        stated = self.right if on_left else self.left
+        for sign in self.signs:
+            end = float((sign > 0) != on_left)  # the value from which the chance may not stray in this direction
+            claimed = (stated.low == end) & (stated.high == end)
+            count = sides.occurrences(chance, not end) * claimed
+            if count.any():
+                row = int(count.argmax())
+                share = f"{count[row]} of {sides.draws[row]} draws{sides.at(row)}"
+                return Finding(Verdict.REFUTED, f"{text(chance)} is not {end:g}: there are exceptions in {share}.")
+        return None
+
+    def undecided(self, among: Mask, tolerance: float, what: str) -> Finding:
+        return self.sides.undecided(f"{what}: {self.worst(among)}; {self._remedy(among, tolerance)}.")
+
+    def _remedy(self, among: Mask, tolerance: float) -> str:
+        sides, ends = self.sides, np.array([[end.low[among], end.high[among]] for end in (self.left, self.right)])
+        scale = sides.estimate(sides.scale)[POINT].centre
+        if sides.rhs.is_infinite:
+            return "no sample shows a mean to be infinite, so claim a limit instead"
+        if np.isnan(ends).any():
+            return "a function in it is undefined there"
+        if not np.isfinite(ends).all():
+            return (
+                'it is bounded from one side only, as an overflow is, or LS with many minimisers unless ties = "least"'
+            )
+        gaps = [excess(sides, sign, 0.0) for sign in self.signs]
+        gap = abs(gaps[0][POINT].centre)
+        reach = np.max([(one.high[CONFIDENCE] - one.low[CONFIDENCE]) / 2 for one in gaps], axis=0)
+        if not scale[among].all() and sides.chance is not None:
+            return "no sample shows an event to be sure or impossible, so bound its chance, or write always(…)"
+        if not scale[among].all() and (len(self.signs) > 1 or not gap[among].all()):
+            return "a relative tolerance of zero is zero, so bound the difference by a number instead"
+        if sides.estimator.table.exact:
+            return "the values are not known closely enough"
+        spare = abs(tolerance * scale - gap)
+        room = np.maximum(spare, gap if len(self.signs) == 1 else tolerance * scale / 10)
+        with np.errstate(all="ignore"):
+            # The interval of an event that has not been seen shrinks as 1/draws, and any other as 1/√draws.
+            unseen = sides.chance is not None and sides.estimate(sides.chance)[POINT].centre % 1 == 0
+            factor = np.where(unseen, 2 * reach / room, (reach / room) ** 2)
+        return sides.draws_for(float(factor[among].max()))
+
+    def resolution(self, tolerance: float) -> str:
+        """The least change of the constant that the same draws refute."""
+        sides = self.sides
+        if sides.chance is not None or not (sides.estimate(sides.rhs).low[CONFIDENCE] > 0).all():
+            return ""
+        ratio = sides.estimate(sides.lhs / sides.rhs)[CONFIDENCE]
+        limits = {1: ("below", ratio.low.max() / (1 + tolerance)), -1: ("above", ratio.high.min() / (1 - tolerance))}
+        found = [f"{limits[sign][0]} {number(limits[sign][1])}" for sign in self.signs if 0 < limits[sign][1] < np.inf]
+        return f"The same draws refute the right side times any factor {' or '.join(found)}." if found else ""
+
+
+class _Bound(_Compared):
+    """A bound has no tolerance on its wrong side. It holds if the whole interval obeys it, or is shown to be tight."""
+
+    def finding(self) -> Finding:
+        sides, tight = self.sides, max(TIGHT if self.stated is None else self.stated, self.rounding)
+        # A mean of all but constant draws says nothing of rare others, which could make up for a small violation.
+        broken = np.where(sides.steady, band(sides, max(NEARLY, tight), self.signs)[1], self.violated)
+        if broken.any():
+            return self.refuted(broken)
+        if self.violated.any():
+            return sides.undecided(
+                f"It fails by less than {percent(max(NEARLY, tight))}, on draws so alike that rare others could "
+                f"restore the mean: {self.worst(self.violated)}; if the value is not random, use always(…)."
+            )
+        if not (held := self.clear | band(sides, tight)[0]).all():
+            return self.undecided(
+                ~held, tight, f"The interval holds the bound, and is not within {percent(tight)} of it"
+            )
+        if self.clear.all():
+            reason = f"It holds{self.everywhere}; the hardest case is that {self.worst(held)}."
+        else:
+            reason = f"It holds{self.everywhere}, and is tight to within {percent(tight)}: {self.worst(~self.clear)}."
+        applied = None if self.clear.all() else tight
+        return Finding(Verdict.SUPPORTED, reason + self._vacuous(), resolution=self.resolution(0), tolerance=applied)
+
+    def _vacuous(self) -> str:
+        """A sentence if the bound excludes no value that the measured side could take."""
+        sides = self.sides
+        measured, stated, sign = sides.lhs, self.right.centre, self.signs[0]
+        if not sides.estimator.used(measured):
+            measured, stated, sign = sides.rhs, self.left.centre, -sign
+        if sides.chance == measured:
+            empty, why = stated >= 1 if sign > 0 else stated <= 0, "every probability obeys it"
+        elif sign < 0 and sides.estimator.never_negative(measured):
+            empty, why = stated <= 0, f"it is not positive, and no draw of {text(measured)} is negative"
+        else:
+            empty, why = sign * stated == np.inf, "it is infinite"
+        share = "" if empty.all() else f" at {empty.sum()} of {self.points} points"
+        return f" The bound is vacuous{share}, since {why}." if empty.any() else ""
+
+
+class _Equality(_Compared):
+    """With no tolerance stated, a gap that is surely there but small is for the author to accept or not."""
+
+    def finding(self) -> Finding:
+        sides, tolerance = self.sides, NEARLY if self.stated is None else self.stated
+        inside, outside = band(sides, max(tolerance, self.rounding))
+        within = percent(tolerance) + ("" if sides.chance is None else " of the smaller of p and 1 − p")
+        if outside.any():
+            finding = self.refuted(outside, f" by more than {within}")
+        elif not inside.all():
+            finding = self.undecided(~inside, tolerance, f"The interval is neither within {within} nor beyond that")
+        elif self.stated is None and self.violated.any():
+            finding = self._gap()
+        else:
+            reason = f"It holds within {within}{self.everywhere}; the hardest case is that {self.worst(inside)}."
+            close = self.stated is not None or band(sides, max(CLOSE, self.rounding))[0].all()
+            remedy = None if close else MORE_DRAWS
+            finding = Finding(Verdict.SUPPORTED, reason, resolution=self.resolution(tolerance), remedy=remedy)
+        return replace(finding, tolerance=tolerance)
+
+    def _gap(self) -> Finding:
+        row, sides = self.row(self.violated), self.sides
+        gap = abs(self.left.centre[row] - self.right.centre[row]) / sides.estimate(sides.scale)[POINT].centre[row]
+        reason = (
+            f"The sides surely differ, but only by {percent(gap)}: {self.worst(self.violated)}. If the claim is meant "
+            f"approximately, say how closely with the key tolerance, as in tolerance = {NEARLY:g}; "
+            "if exactly, tolerance = 0 refutes it."
         )
-    elif inside.all():
-        reason = f"It holds within {within}{everywhere}; the hardest case is that {worst(inside)}."
-        resolution = _resolution(sides, signs, tolerance * isinstance(comparison, Equal))
-        finding = Finding(Verdict.SUPPORTED, reason, resolution=resolution)
-    else:
-        remedy = _remedy(sides, ~inside)
-        finding = sides.undecided(
-            f"The interval is neither inside nor outside the {within} band: {worst(~inside)}; {remedy}."
-        )
-    return replace(finding, plot=sides.plot())
+        return Finding(Verdict.INCONCLUSIVE, reason, lasting=True)
 
 
-def _remedy(sides: Sides, undecided: Mask) -> str:
-    left, right = (sides.estimate(side)[POINT, undecided] for side in (sides.lhs, sides.rhs))
-    ends = [left.low, left.high, right.low, right.high]
-    if sides.rhs.is_infinite:
-        return "no sample shows a mean to be infinite, so claim a limit instead"
-    if np.isnan(ends).any():
-        return "a function in it is undefined there"
-    if not right.centre.any():
-        return "a relative tolerance of zero is zero, so bound the difference by a number instead"
-    if not np.isfinite(ends).all():
-        return 'it is bounded from one side only, as an overflow is, or LS with many minimisers unless ties = "least"'
-    return "the values are not known closely enough" if sides.estimator.table.exact else "more draws would decide it"
-
-
-def _strain(left: Array, right: Array, signs: tuple[int, ...]) -> Array:
+def strain_of(left: Array, right: Array, signs: tuple[int, ...]) -> Array:
     """How near to a violation, or how far past one, in relative terms."""
     with np.errstate(all="ignore"):
         relative = (left - right) / np.maximum(abs(left), abs(right))
     return np.max([sign * np.nan_to_num(relative) for sign in signs], axis=0)
-
-
-def _resolution(sides: Sides, signs: tuple[int, ...], tolerance: float) -> str:
-    """The least change of the constant that the same draws refute."""
-    if not (sides.estimate(sides.rhs).low[CONFIDENCE] > 0).all():
-        return ""
-    ratio = sides.estimate(sides.lhs / sides.rhs)[CONFIDENCE]
-    limits = {1: ("below", ratio.low.max() / (1 + tolerance)), -1: ("above", ratio.high.min() / (1 - tolerance))}
-    factors = [f"{limits[sign][0]} {number(limits[sign][1])}" for sign in signs if 0 < limits[sign][1] < np.inf]
-    return f"The same draws refute the right side times any factor {' or '.join(factors)}." if factors else ""
-
-
-def always(comparison: Comparison, estimator: Estimator) -> Finding:
-    """One certified violation refutes; support needs every draw certified to comply."""
-    table, signs = estimator.table, _signs(comparison)
-    left, right = (
-        join([estimator.draws(side, cell) for cell in table.cells], lambda ends: np.concatenate(ends, axis=None))
-        for side in comparison.args
-    )
-    row, draw = table.cases()
-    slack = np.concatenate([estimator.slack(comparison.args, cell) for cell in table.cells], axis=None)
-    with np.errstate(invalid="ignore"):
-        gaps = {1: left - right, -1: right - left}
-    broken = np.any([gaps[sign].low > slack for sign in signs], axis=0)
-    holds = np.all([gaps[sign].high <= slack for sign in signs], axis=0)
-    strain = _strain(left.centre, right.centre, signs)
-    index = int(np.where(broken if broken.any() else holds == holds.all(), strain, -np.inf).argmax())
-    point = table.grid.point(row[index])
-    where = f" at {describe(point, table.grid.axes)}" if table.grid.axes else ""
-    case = f"{text(comparison.lhs)} is {number(left.centre[index], 6)} against {number(right.centre[index], 6)}{where}"
-    shown = np.unique([*np.argsort(-strain)[: SCATTERED // 10], *np.linspace(0, len(row) - 1, SCATTERED).astype(int)])
-    plot = scatter(comparison, left.centre[shown], right.centre[shown], broken[shown])
-    if broken.any():
-        evidence = Counterexample(
-            table.name, point, int(draw[index]), finite(left.centre[index]), finite(right.centre[index])
-        )
-        reason = f"It fails in {broken.sum()} of {len(row)} cases: on draw {draw[index]}, {case}."
-        return Finding(Verdict.REFUTED, reason, plot=plot, counterexample=evidence)
-    if not holds.all():
-        missing = np.isnan(left.centre[index]) or np.isnan(right.centre[index])
-        cause = "undefined, infeasible, or not certified" if missing else "not certified closely enough to tell"
-        reason = f"In {(~holds).sum()} of {len(row)} cases the values are {cause}: {case}."
-        return Finding(Verdict.INCONCLUSIVE, reason, plot=plot, lasting=True)
-    noticed = 100 * (1 - 0.05 ** (1 / int(table.draws.min())))
-    rarity = (
-        "" if table.exact else f"A violation in more than {number(noticed, 2)}% of draws would be seen 95 times in 100."
-    )
-    reason = f"It holds in all {len(row)} cases; the hardest is that {case}."
-    return Finding(Verdict.SUPPORTED, reason, plot=plot, resolution=rarity)
 
 
 def scatter(comparison: Comparison, left: Array, right: Array, broken: Mask) -> Plot:

@@ -8,10 +8,10 @@ import sympy as sp
 from checks.estimator import POINT
 from checks.grid import FEWEST_POINTS, number
 from checks.results import Finding, Verdict, span, weakest
-from checks.rules.growth import Sweep, lower, upper
+from checks.rules.growth import FLAT, STEEP, Sweep, lower, upper
 from checks.rules.orders import bounded, ratios
 from checks.rules.sides import Sides
-from checks.rules.trend import Line, Trend
+from checks.rules.trend import Line, Reading, Trend
 from gaugecheck.errors import InputError
 from numerics.problem import Array, Mask
 from theory import text
@@ -60,11 +60,11 @@ def for_some(statement: ForSome, given: Trend) -> Finding:
     rising = bases[0].known.power[0] > 0
     findings: list[Finding] = []
     compatible = np.ones(len(SCANNED), dtype=bool)
-    for index, ratio in enumerate(ratios(type(order), start.sides)):
+    for index, ratio in enumerate(ratios(order.subs(unknown, 0))):
         sign = -1 if ratio == start.sides.lhs / start.sides.rhs else 1  # the ratio carries g^(sign·p)
         end, excluded = (values.inf, values.left_open) if (sign > 0) == rising else (values.sup, values.right_open)
-        easiest = at(end if end.is_finite else sp.Integer(SCANNED[0 if end < 0 else -1]))
-        ratio_there = ratios(type(order), easiest.sides)[index]
+        value = end if end.is_finite else sp.Integer(SCANNED[0 if end < 0 else -1])
+        easiest, ratio_there = at(value), ratios(order.subs(unknown, value))[index]
         finding = (
             _margin(1 / ratio_there, easiest, bases) if excluded and end.is_finite else bounded(ratio_there, easiest)
         )
@@ -100,26 +100,23 @@ def _margin(quantity: sp.Expr, trend: Trend, bases: list[Line]) -> Finding:
     def keeps_pace(line: Line) -> bool:
         return line.low.keeps_pace(paces[line.label])
 
+    def against_a_slow_base(line: Line) -> Reading:
+        return Reading(False if (-line).low.grows() else (line.low.grows() and keeps_pace(line)) or None)
+
+    def against_a_power(line: Line) -> Reading:
+        powerful = line.low.known and line.low.grows_as_a_power()
+        holds = powerful and (first.variable.keeps_pace(first) or keeps_pace(line))
+        return Reading(False if line.high.at_most_logarithmic() else holds or None)
+
     if not first.grows_as_a_power():
-        return trend.decide(
-            quantity,
-            ("grows", "falls"),
-            lambda line: line.low.grows() and keeps_pace(line),
-            lambda line: (-line).low.grows(),
-        )
-    plain = first.variable.keeps_pace(first)
-    return trend.decide(
-        quantity,
-        ("grows like a power", "grows no faster than a logarithm"),
-        lambda line: line.low.grows_as_a_power() and (plain or keeps_pace(line)),
-        lambda line: line.high.at_most_logarithmic(),
-    )
+        return trend.decide(quantity, ("grows", "falls"), against_a_slow_base)
+    return trend.decide(quantity, ("grows like a power", "grows no faster than a logarithm"), against_a_power)
 
 
 def _refuted(line: Line, log_factor: Array, harder_upward: bool) -> Mask:
     """The scanned exponents from the easiest one that makes the line grow."""
     scanned = SCANNED if harder_upward else SCANNED[::-1]
-    rising = np.flatnonzero(line.low.log_power[0] + scanned * replace(line.low, y=log_factor[None]).log_power[0] > 0.5)
+    rising = np.flatnonzero(line.low.log_power[0] + scanned * replace(line.low, y=log_factor[None]).log_power[0] > FLAT)
     first = next((i for i in rising if replace(line.low, y=line.low.y + scanned[i] * log_factor).grows()), len(scanned))
     refuted = np.arange(len(scanned)) >= first
     return refuted if harder_upward else refuted[::-1]
@@ -136,15 +133,16 @@ def _one_exponent(start: Trend, bases: list[Line], finding: Finding) -> Finding:
     fitted = _exponent(lines[0].known, bases[0].known)
     for line, base in zip(lines, bases, strict=True):
         rest = _unexplained(line.known, base.known, fitted)
-        room = 0.25
+        room = FLAT
         if not line.known.short and (base.known.grows_as_a_power() or (-base.known).grows_as_a_power()):
             # The fitted exponent absorbs much of a factor √log x, and the more the narrower the sweep is.
-            root = replace(base.known, y=0 * base.known.y).times(logs=0.5)
+            root = replace(base.known, y=0 * base.known.y).times(logs=STEEP)
             room = min(room, abs(_unexplained(root, base.known, _exponent(root, base.known))[0]))
-        if lower(rest, 3) < -room or upper(rest, 3) > room:
+        if lower(rest) < -room or upper(rest) > room:
             reason = (
                 f"The exponent {fitted[0]:.3g}, fitted on the lower half, is not shown to hold on the upper half "
-                f"{start.describe(line)}, at a resolution of {start.resolution(line)}."
+                f"{start.describe(line)}, at a resolution of {start.resolution(line)}; "
+                f"{start.sides.draws_for(4)}, unless the law has a logarithm too."
             )
             return start.sides.undecided(reason)
     return finding

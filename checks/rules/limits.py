@@ -2,27 +2,32 @@
 
 from dataclasses import replace
 
+import numpy as np
 import sympy as sp
 
-from checks.estimator import POINT
-from checks.grid import number
-from checks.results import Finding, Verdict
-from checks.rules.explicit import band
-from checks.rules.growth import lower
-from checks.rules.sides import Sides
-from checks.rules.trend import Line, Trend
+from checks.estimator import CONFIDENCE, POINT
+from checks.grid import FEWEST_POINTS, Indices, number
+from checks.results import MORE_DRAWS, Finding, Verdict
+from checks.rules import orders
+from checks.rules.explicit import CLOSE, NEARLY, NOTICED, band, percent
+from checks.rules.trend import Line, Reading, Trend
 from theory import text
 
+FEW = 10  # exceptions at the last point from which their rate of decline can be measured
+FALL = 3  # the factor by which exceptions must surely have become rarer, where they are too few for a rate
+RARE = 1e-3  # draws go on until a lasting chance of this size would most likely have been seen
+SMALLEST_FREQUENCY = sp.Rational(1, 1000)  # stands for an early frequency of zero, which has no logarithm
 
-def limit(trend: Trend, tolerance: float) -> Finding:
+
+def limit(trend: Trend, tolerance: float | None) -> Finding:
     sides = trend.sides
     target = sides.estimate(sides.rhs)[POINT].centre
-    if sides.estimator.is_frequency(sides.lhs) and (not target.any() or (target == 1).all()):
-        finding = _becomes_sure(sides.lhs if target.any() else 1 - sides.lhs, trend, tolerance)
+    if sides.chance == sides.lhs and (not target.any() or (target == 1).all()):
+        finding = _vanishes(1 - sides.lhs if target.any() else sides.lhs, trend)
     elif sides.rhs.is_infinite:
         finding = _diverges(sp.sign(sides.rhs) * sides.lhs, trend)
     elif not target.any():
-        finding = _diverges(1 / sp.Abs(sides.lhs), trend)
+        finding = _diverges(1 / sp.Mul(*map(sp.Abs, sp.Mul.make_args(sides.lhs))), trend)
     else:
         finding = _converges(trend, tolerance)
     has_exponent = sides.rhs.is_infinite or not target.any()
@@ -30,50 +35,103 @@ def limit(trend: Trend, tolerance: float) -> Finding:
 
 
 def _diverges(quantity: sp.Expr, trend: Trend) -> Finding:
-    return trend.decide(
-        quantity, ("grows", "stays bounded"), lambda line: line.low.diverges(), lambda line: line.high.levels_off()
+    return trend.decide(quantity, ("grows", "stays bounded"), lambda line: _divergence(quantity, trend, line))
+
+
+def _divergence(quantity: sp.Expr, trend: Trend, line: Line) -> Reading:
+    bounded = orders.read(quantity, trend, line, strictly=True)
+    zigzags = bounded.holds is False and not bounded.note and not line.low.diverges()
+    return replace(bounded, holds=None if bounded.holds is None or zigzags else not bounded.holds)
+
+
+def _vanishes(chance: sp.Expr, trend: Trend) -> Finding:
+    """The chance of an exception tends to 0 if it is seen to fall: at a rate, or to where hardly any are left."""
+    sides = trend.sides
+    counts, bounds = sides.occurrences(chance, True), sides.estimate(chance)[CONFIDENCE]
+
+    def dies_out(rows: Indices) -> bool:
+        last, earlier = rows[-1], rows[(len(rows) - 1) // 2 : -1]
+        ended = counts[last] < FEW and FALL * counts[last] <= counts[earlier].max()
+        return bool(ended and FALL * bounds.high[last] < bounds.low[rows].max())
+
+    def read(line: Line) -> Reading:
+        if not dies_out(line.rows):
+            return _divergence(1 / chance, trend, line)
+        first, last = line.rows[bounds.low[line.rows].argmax()], line.rows[-1]
+        note = f"{text(chance)} falls from {sides.quote(chance, first)} to {sides.quote(chance, last)}"
+        return Reading(True, note, provisional=bool((1 - RARE) ** sides.draws[last] > 1 - NOTICED))
+
+    finding = trend.decide(1 / chance, ("grows", "stays bounded"), read)
+    verbs = {"grows": "tends to 0", "stays bounded": "stays away from 0", "is undecided": "is undecided"}
+    for verb, meant in verbs.items():
+        finding = replace(
+            finding, reason=finding.reason.replace(f"{text(1 / chance)} {verb}", f"{text(chance)} {meant}")
+        )
+    finding = replace(finding, reason=finding.reason.replace("where it goes like", "where its inverse goes like"))
+    long = [rows for rows in trend.groups if len(rows) >= FEWEST_POINTS and not dies_out(rows)]
+    scarce = next((rows for rows in long if counts[rows].min() < FEW), None)
+    if finding.verdict != Verdict.INCONCLUSIVE or scarce is None:
+        return finding
+    most, last = int(counts[scarce].max()), scarce[-1]
+    advice = (
+        sides.draws_for(10 * FEW / most) if most else "start the sweep where there are exceptions, or bound the chance"
+    )
+    return sides.undecided(
+        f"{text(chance)} ends at {sides.quote(chance, last)}{sides.at(last)}, but with at most {most} exceptions at "
+        f"any point it is not seen to fall; {advice}."
     )
 
 
-def _becomes_sure(chance: sp.Expr, trend: Trend, tolerance: float) -> Finding:
-    """A frequency of zero has no logarithm, so the chance must come within the tolerance of 1. That is not enough
-    where failures are still seen at the end: they must be growing rarer."""
-    if (settled := _diverges(1 / (1 - chance), trend)).verdict == Verdict.REFUTED:
-        return settled
-    trend = Trend(Sides(trend.sides.estimator, chance, sp.S.One), trend.toward)
-    finding, failures = _converges(trend, tolerance), trend.replicated(1 - chance).centre
-    for rows in trend.groups if finding.verdict == Verdict.SUPPORTED else ():
-        middle, last = failures[:, rows[(len(rows) - 1) // 2]], failures[:, rows[-1]]
-        if lower(last, 3) > 0 >= lower(middle - last, 3):
-            return trend.sides.undecided(
-                f"{text(1 - chance)} is still {trend.sides.quote(1 - chance, rows[-1])}{trend.sides.at(rows[-1])}, "
-                "and is not seen to fall; take more draws, or extend the sweep."
-            )
-    return finding
-
-
-def _converges(trend: Trend, tolerance: float) -> Finding:
-    """Supported if the last two points are in the band and the trend is flat; refuted if it keeps away."""
-    sides, within = trend.sides, f"{number(100 * tolerance)}%"
+def _converges(trend: Trend, stated: float | None) -> Finding:
+    """Supported if the ratio of the sides has settled near 1, and what is left of its drift cannot carry it away.
+    Refuted if it keeps away from 1, and is not drifting there."""
+    sides, tolerance = trend.sides, NEARLY if stated is None else stated
     inside, _ = band(sides, tolerance)
     above, below = (band(sides, tolerance, (sign,))[1] for sign in (1, -1))
     ratio = sides.lhs / sides.rhs
     counted = any(map(sides.estimator.is_frequency, sides.estimator.used(ratio)))
-    # An early frequency of zero has no logarithm, and says nothing about the limit.
-    floored = sp.Max(ratio, sp.Rational(1, 1000), evaluate=False) if counted else ratio
+    floored = sp.Max(ratio, SMALLEST_FREQUENCY, evaluate=False) if counted else ratio
     distances = {line.label: line for line in trend.lines(1 / sp.Abs(ratio - 1))}
+    interval = sides.estimate(ratio)[CONFIDENCE]
+    reach = tolerance * sides.estimate(sides.scale / sp.Abs(sides.rhs))[POINT].centre
+    gaps: dict[str, float] = {}
 
-    def arrives(line: Line) -> bool:
-        flat = all(sweep.bounded() and not sweep.creeps(tolerance) for sweep in (line.high, -line.low))
-        return bool(inside[line.rows[-2:]].all()) and flat
+    def read(line: Line) -> Reading:
+        top, last = line.rows[(len(line.rows) - 1) // 2 :], line.rows[-1]
+        if (above[top].all() or below[top].all()) and distances[line.label].high.bounded(strictly=True):
+            return Reading(False)
+        if not (inside[line.rows[-2:]].all() and line.high.bounded() and (-line.low).bounded()):
+            return Reading(None)
+        ends = np.outer([interval.low[last], interval.high[last]], np.exp([0, line.known.remainder()]))
+        if abs(ends - 1).max() > reach[last]:
+            return Reading(None, f"its drift could yet carry it to {number(ends.flat[abs(ends - 1).argmax()])}")
+        generous = np.outer([interval.low[last], interval.high[last]], np.exp([0, 2 * line.known.remainder()]))
+        if (
+            stated is None
+            and not generous.min() - sides.estimator.rounding <= 1 <= generous.max() + sides.estimator.rounding
+        ):
+            gaps[line.label] = float(abs(ends[:, 1].mean() - 1))
+        close = stated is not None or np.ptp(ends[:, 0]) < 2 * CLOSE
+        return Reading(True, provisional=not close)
 
-    def stays_away(line: Line) -> bool:
-        top = line.rows[(len(line.rows) - 1) // 2 :]
-        return bool(above[top].all() or below[top].all()) and distances[line.label].high.levels_off()
-
-    finding = trend.decide(
-        floored, (f"settles within {within} of 1", f"stays more than {within} from 1"), arrives, stays_away
-    )
+    within = percent(tolerance)
+    finding = trend.decide(floored, (f"settles within {within} of 1", f"stays more than {within} from 1"), read)
     last = max(trend.groups, key=len)[-1:]
     ending = "".join(f"; {text(sides.lhs)} ends at {sides.quote(sides.lhs, row)}{sides.at(row)}" for row in last)
-    return replace(finding, reason=f"{finding.reason[:-1].replace(text(floored), text(ratio))}{ending}.")
+    if finding.verdict == Verdict.SUPPORTED and gaps:
+        reason = (
+            f"{text(ratio)} settles about {percent(max(gaps.values()))} from 1{ending}. If the limit is meant "
+            f"approximately, say how closely with the key tolerance, as in tolerance = {NEARLY:g}."
+        )
+        return Finding(Verdict.INCONCLUSIVE, reason, lasting=True, tolerance=tolerance)
+    if finding.verdict == Verdict.INCONCLUSIVE and len(last) and finding.remedy and not inside[last[0]]:
+        width = float((interval.high - interval.low)[last[0]] / 2 / reach[last[0]])
+        if (
+            not sides.estimator.table.exact
+            and width > 1 / 2
+            and abs(interval[last[0]].centre - 1) < (1 + width) * reach[last[0]]
+        ):
+            reason = f"{text(ratio)} is not known to within {within}{ending}; {sides.draws_for((2 * width) ** 2)}."
+            return replace(finding, reason=reason, remedy=MORE_DRAWS, lasting=False, tolerance=tolerance)
+    reason = f"{finding.reason[:-1].replace(text(floored), text(ratio))}{ending}."
+    return replace(finding, reason=reason, tolerance=tolerance)

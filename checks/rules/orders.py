@@ -1,6 +1,7 @@
 """Orders: whether the ratio of the sides stays bounded."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -9,18 +10,33 @@ import sympy as sp
 from checks.estimator import CONFIDENCE, POINT
 from checks.grid import CHOICE, FEWEST_POINTS, number
 from checks.results import Finding, Verdict, span, weakest
+from checks.rules import exact_order
 from checks.rules.sides import Sides
-from checks.rules.trend import Line, Trend
+from checks.rules.trend import Line, Reading, Trend
 from numerics.problem import Array
 from theory import text
 from theory.formula import symbol
 from theory.statement import BigO, BigOmega, BigTheta, Order, Toward
 
+LEAP, LEAP_POWER = (
+    10,
+    0.2,
+)  # on three or four points, a ratio runs away if it gains this factor, and this power throughout
 
-def ratios(form: type[Order], sides: Sides) -> list[sp.Expr]:
+
+def ratios(order: Order) -> list[sp.Expr]:
     """What must stay bounded."""
-    above, below = sides.lhs / sides.rhs, sides.rhs / sides.lhs
-    return [above] if form is BigO else [below] if form is BigOmega else [above, below]
+    above, below = order.lhs / order.rhs, order.rhs / order.lhs
+    return [above] if isinstance(order, BigO) else [below] if isinstance(order, BigOmega) else [above, below]
+
+
+def read(ratio: sp.Expr, trend: Trend, line: Line, *, strictly: bool = False) -> Reading:
+    """Whether a positive quantity stays bounded on one line."""
+    seen = False if line.low.grows() else True if line.high.bounded(strictly=strictly) else None
+    reading = exact_order.read(ratio, trend, line, seen)
+    if reading.holds is None or reading.note:
+        return reading
+    return replace(reading, provisional=line.high.may_rise() if reading.holds else line.low.may_stop())
 
 
 def bounded(ratio: sp.Expr, trend: Trend) -> Finding:
@@ -29,25 +45,21 @@ def bounded(ratio: sp.Expr, trend: Trend) -> Finding:
         if len(rows) >= FEWEST_POINTS and np.isposinf(least[rows]).all():
             ends = " to ".join(number(trend.values[row]) for row in rows[[0, -1]])
             return Finding(Verdict.REFUTED, f"{text(ratio)} is infinite for every {trend.name} from {ends}.")
-    return trend.decide(
-        ratio, ("stays bounded", "grows"), lambda line: line.high.bounded(), lambda line: line.low.grows(), True
-    )
+    return trend.decide(ratio, ("stays bounded", "grows"), partial(read, ratio, trend), pooled=True)
 
 
-def order(form: type[Order], trend: Trend) -> Finding:
-    sides, quantities = trend.sides, ratios(form, trend.sides)
-    finding = weakest([bounded(ratio, trend) for ratio in quantities])
+def order(relation: Order, trend: Trend) -> Finding:
+    sides, quantities = trend.sides, ratios(relation)
+    findings = [bounded(ratio, trend) for ratio in quantities]
+    finding = weakest(findings)
     if finding.verdict == Verdict.SUPPORTED:
-        ratio = sides.estimate(sides.lhs / sides.rhs)
-        extreme = np.min if form is BigOmega else np.max
-        constant = span(*map(extreme, (ratio[POINT].centre, ratio.low[CONFIDENCE], ratio.high[CONFIDENCE])))
-        reason = (
-            finding.reason.replace("stays bounded", "and its inverse stay bounded")
-            if len(quantities) > 1
-            else finding.reason
-        )
-        finding = replace(finding, reason=reason, constant=constant, resolution=_resolution(quantities, trend))
-    return replace(finding, plot=trend.plot(rescaled=True), exponent=trend.exponent())
+        reason = finding.reason.replace("stays bounded", "and its inverse stay bounded", len(quantities) - 1)
+        remedy = next(filter(None, (one.remedy for one in findings)), None)
+        finding = replace(finding, reason=reason, resolution=_resolution(quantities, trend), remedy=remedy)
+    ratio = sides.estimate(sides.lhs / sides.rhs)
+    extreme = np.min if isinstance(relation, BigOmega) else np.max
+    constant = span(*map(extreme, (ratio[POINT].centre, ratio.low[CONFIDENCE], ratio.high[CONFIDENCE])))
+    return replace(finding, constant=constant, plot=trend.plot(rescaled=True), exponent=trend.exponent())
 
 
 def _resolution(quantities: list[sp.Expr], trend: Trend) -> str:
@@ -59,7 +71,7 @@ def _resolution(quantities: list[sp.Expr], trend: Trend) -> str:
     return f"The same draws refute a change of {shift:g} in the exponent of {trend.name}." if shift < np.inf else ""
 
 
-def drifts(relation: Order, sides: Sides) -> Finding | None:
+def drifts(relation: Order, sides: Sides) -> str:
     """An order's constant must be uniform, which it is not shown to be if it runs away along another sweep."""
     grid = sides.grid
     judged = {grid.driver(toward.symbol.name) for toward in relation.trends}
@@ -67,32 +79,30 @@ def drifts(relation: Order, sides: Sides) -> Finding | None:
     others = [
         name for name, axis in swept.items() if grid.driver(name) == axis and grid.values[name].dtype.kind in "iuf"
     ]
-    for name, end, ratio in product(others, (sp.oo, 0), ratios(type(relation), sides)):
+    for name, end, ratio in product(others, (sp.oo, 0), ratios(relation)):
         trend, values = Trend(sides, Toward(symbol(name), end)), sides.estimate(ratio)[POINT].centre
         leaps = any(_leaps(values[rows], trend.values[rows]) for rows in trend.groups)
         if leaps or bounded(ratio, trend).verdict == Verdict.REFUTED:
-            reason = (
+            return (
                 f"The constant may not be uniform, since {text(ratio)} grows as {text(trend.toward)}; "
                 "add that to `as` to judge it."
             )
-            return Finding(Verdict.INCONCLUSIVE, reason, lasting=True)
-    return None
+    return ""
 
 
 def _leaps(ratio: Array, x: Array) -> bool:
-    """Too few points for a trend can still show a ratio that rises tenfold, and at every step as x^0.2 or faster."""
+    """Too few points for a trend can still show a ratio that runs away."""
     if not 2 < len(x) < FEWEST_POINTS or not (np.isfinite(ratio) & (ratio > 0)).all():
         return False
-    return bool(ratio[-1] > 10 * ratio[0] and (np.diff(np.log(ratio)) > 0.2 * abs(np.diff(np.log(x)))).all())
+    return bool(ratio[-1] > LEAP * ratio[0] and (np.diff(np.log(ratio)) > LEAP_POWER * abs(np.diff(np.log(x)))).all())
 
 
-def negative(relation: Order, sides: Sides) -> Finding | None:
+def negative(relation: Order, sides: Sides) -> str:
     """Between negative sides, a one-sided order could compare either their values or their sizes."""
     below = sides.estimate(sides.rhs)[POINT].centre < 0
     if isinstance(relation, BigTheta) or not below.any():
-        return None
-    reason = (
+        return ""
+    return (
         f"The right side of an order must be positive, and {text(sides.rhs)} is negative"
         f"{sides.at(int(below.argmax()))}; compare sizes with abs(…)."
     )
-    return Finding(Verdict.INCONCLUSIVE, reason, lasting=True)

@@ -9,7 +9,7 @@ import sympy as sp
 from checks.bracket import Bracket
 from checks.estimator import CONFIDENCE, POINT, Estimator
 from checks.grid import Grid, Indices, describe, number
-from checks.results import Curve, Finding, Numbers, Plot, Verdict, finite
+from checks.results import MORE_DRAWS, Curve, Finding, Numbers, Plot, Remedy, Verdict, finite
 from numerics.problem import Array, Mask
 from theory.formula import symbol
 from theory.printing import one_line
@@ -53,6 +53,38 @@ class Sides:
         """Where a side rests on draws that hardly vary."""
         return (self.estimator.steady(self.lhs) | self.estimator.steady(self.rhs))[self._layout[0]]
 
+    @property
+    def draws(self) -> Indices:
+        return self.estimator.table.draws[self._layout[0]]
+
+    @cached_property
+    def chance(self) -> sp.Expr | None:
+        """The side that is the probability of an event or of its complement, if one is."""
+        return next((s for s in (self.lhs, self.rhs) if any(map(self.estimator.is_frequency, (s, 1 - s)))), None)
+
+    @cached_property
+    def scale(self) -> sp.Expr:
+        """That of which a tolerance is a share: the right side or, beside a probability, the smaller of p and 1 − p."""
+        if self.chance is None:
+            return self.rhs if (self.estimate(self.rhs).low[CONFIDENCE] >= 0).all() else sp.Abs(self.rhs)
+        stated = self.rhs if self.chance == self.lhs else self.lhs
+        return sp.Max(0, sp.Min(stated, 1 - stated, evaluate=False), evaluate=False)
+
+    def occurrences(self, chance: sp.Expr, happened: bool) -> Indices:
+        """At each point, the certified draws on which the event of a probability happened, or did not."""
+        estimator = self.estimator
+        if not estimator.is_frequency(chance):
+            chance, happened = 1 - chance, not happened
+        samples = [estimator.draws(estimator.used(chance)[0].args[0], cell) for cell in estimator.table.cells]
+        counts = [Bracket.exactly(((s.low == happened) & (s.high == happened)).sum(axis=0)) for s in samples]
+        return estimator.table.assemble(counts).low[self._layout[0]]
+
+    def draws_for(self, factor: float) -> str:
+        """Advice to take this many times the draws."""
+        taken = int(self.draws.min())
+        needed = float(f"{taken * np.clip(np.nan_to_num(factor, nan=4, posinf=4), 2, 1e9):.2g}")
+        return f"about {number(needed)} draws at each point, in place of {taken}, should decide it"
+
     def at(self, row: int) -> str:
         """` at N = 100`, or nothing on a grid of one point."""
         return f" at {describe(self.grid.point(row), self.grid.axes)}" if self.grid.axes else ""
@@ -63,12 +95,12 @@ class Sides:
         centre, low, high = (number(value, digits) for value in (bounds[POINT].centre, *_ends(bounds[CONFIDENCE])))
         return centre if low == high else f"{centre} [{low}, {high}]"
 
-    def undecided(self, reason: str) -> Finding:
+    def undecided(self, reason: str, remedy: Remedy = MORE_DRAWS) -> Finding:
         """An inconclusive finding, for the given reason unless an estimate is missing for a better one."""
         doubts = self.estimator.doubts(sp.Tuple(self.lhs, self.rhs))
         if doubt := max(doubts, key=lambda doubt: doubt.lasting, default=None):
             return Finding(Verdict.INCONCLUSIVE, f"{doubt.reason}.", lasting=doubt.lasting)
-        return Finding(Verdict.INCONCLUSIVE, reason, lasting=self.estimator.table.exact)
+        return Finding(Verdict.INCONCLUSIVE, reason, lasting=self.estimator.table.exact, remedy=remedy)
 
     def plot(self, along: str | None = None, predicted: Array | None = None, label: str | None = None) -> Plot:
         """The left side with its intervals against a setting, and as the prediction the right side, by default."""

@@ -1,24 +1,30 @@
 """A quantity along one trend, on every line of the grid that follows it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import sympy as sp
+from mpmath import mp
 
+from checks import far
 from checks.bracket import Bracket, join
 from checks.estimator import CONFIDENCE, POINT
+from checks.facts import Lookup, OutOfReach
 from checks.grid import FEWEST_POINTS, Indices, describe, number
-from checks.results import Exponent, Finding, Plot, Verdict, finite, span
-from checks.rules.growth import Sweep, error, lower, upper
+from checks.results import MORE_DRAWS, Exponent, Finding, Plot, Remedy, Verdict, finite, span
+from checks.rules.growth import FLAT, LEAST_POWER, SLIGHT, SURE, Sweep, error, lower, upper
 from checks.rules.sides import Sides
 from numerics.problem import Array, Mask
 from theory import text
 from theory.printing import one_line
 from theory.statement import Toward
 from theory.statistic import Extremum, Statistic
-from theory.symbols import expand_definitions
+from theory.symbols import expand_definitions, inputs
+
+EXTENSION = 1e3  # the least factor by which a sweep is worth extending
+SHOWN_AS_POWER = 3  # a steeper slope is quoted as a power of x, not of its logarithm
 
 
 @dataclass(frozen=True)
@@ -29,13 +35,23 @@ class Line:
     low: Sweep
     high: Sweep
     label: str
+    pooled: bool = False  # the greatest value over several lines, and so no line of the grid
 
     def __neg__(self) -> "Line":
-        return Line(self.rows, -self.high, -self.low, self.label)
+        return replace(self, low=-self.high, high=-self.low)
 
     @property
     def known(self) -> Sweep:
         return self.low if self.low.known else self.high
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Whether a statement holds on one line, if that is shown."""
+
+    holds: bool | None
+    note: str = ""  # the grounds, where they are more than the line's own slope
+    provisional: bool = False  # more draws might yet show a drift
 
 
 @dataclass(frozen=True)
@@ -62,7 +78,7 @@ class Trend:
         """The estimate, and then its replicates. The size of a mean that cannot be told from zero may be all noise,
         which paired draws would show as a steady trend; so it keeps no bound from below."""
         estimate = self.sides.estimate(quantity)
-        if self.sides.estimator.table.exact:
+        if self.sides.estimator.table.exact and not inputs(quantity) & set(self.sides.estimator.table.margins):
             return estimate[[POINT]]
         sure, estimate = estimate[CONFIDENCE], estimate.map(lambda end: np.delete(end, CONFIDENCE, axis=0))
         unsigned = self._unsigned(quantity)
@@ -86,19 +102,73 @@ class Trend:
     def lines(self, quantity: sp.Expr, pooled: bool = False) -> list[Line]:
         """The lines long enough to judge; and if `pooled` and some are not, the greatest value at each step."""
         estimate = self.replicated(quantity)
-        grid, driver = self.sides.grid, self.sides.grid.driver(self.name)
-        others = [axis for axis in grid.axes if axis != driver and grid.driver(axis)]
-        found = [
-            self._line(rows, estimate[:, rows], f" (at {describe(grid.point(rows[0]), others)})" if others else "")
-            for rows in self.groups
-            if len(rows) >= FEWEST_POINTS
-        ]
+        grid = self.sides.grid
+        long = [rows for rows in self.groups if len(rows) >= FEWEST_POINTS]
+        found = [self._line(rows, estimate[:, rows], self.label(rows)) for rows in long]
         steps = [rows for rows in grid.groups([self.name]) if self.values[rows[0]] > 0]
         if pooled and len(found) < len(self.groups) and len(steps) >= FEWEST_POINTS:
             steps.sort(key=lambda rows: self.values[rows[0]], reverse=not self.toward.rising)
             highest = join([estimate[:, rows].map(lambda end: end.max(axis=1)) for rows in steps], np.column_stack)
-            found.append(self._line(np.array([rows[0] for rows in steps]), highest, " (at its greatest over the grid)"))
+            line = self._line(np.array([rows[0] for rows in steps]), highest, " (at its greatest over the grid)")
+            found.append(replace(line, pooled=True))
         return found
+
+    def line(self, quantity: sp.Expr, rows: Indices) -> Line:
+        """The quantity on one line."""
+        if quantity not in self._replicated:
+            self._replicated[quantity] = self.replicated(quantity)
+        return self._line(rows, self._replicated[quantity][:, rows], self.label(rows))
+
+    @cached_property
+    def _replicated(self) -> dict[sp.Expr, Bracket]:
+        return {}
+
+    def label(self, rows: Indices) -> str:
+        """` (at s = 3)`, or nothing if the grid has one line."""
+        grid, driver = self.sides.grid, self.sides.grid.driver(self.name)
+        others = [axis for axis in grid.axes if axis != driver and grid.driver(axis)]
+        return f" (at {describe(grid.point(rows[0]), others)})" if others else ""
+
+    def near(self, rows: Indices, *, shifted: bool = False) -> list[Lookup]:
+        """The symbols at the points of a line, by the formulas that `far` uses."""
+        axis, settings = self._axis(rows)
+        return [self._lookup(rows, axis, mp.mpf(float(value)), shifted) for value in settings]
+
+    def far(self, rows: Indices, *, shifted: bool = False) -> list[Lookup]:
+        """The symbols far along a line, at the points of `far.DECADES`."""
+        axis, settings = self._axis(rows)
+        sign = 1 if settings[-1] > settings[0] or (len(rows) == 1 and self.toward.rising) else -1
+        logs = [mp.mpf(10) ** decades for decades in far.DECADES]
+        lookups = [self._lookup(rows, axis, mp.exp(sign * log), shifted) for log in logs]
+        try:
+            values = [lookup(self.name) for lookup in lookups]
+        except OutOfReach:  # as when N = 2^k, where the axis is already a logarithm
+            lookups = [self._lookup(rows, axis, log**sign, shifted) for log in logs]
+            values = [lookup(self.name) for lookup in lookups]
+        if min(values) <= 0 or far.bounded([value if self.toward.rising else 1 / value for value in values]):
+            raise OutOfReach
+        return lookups
+
+    def _axis(self, rows: Indices) -> tuple[str, Array]:
+        axis = self.sides.grid.driver(self.name) or ""
+        if not len(rows) or axis not in self.sides.grid.values or self.sides.grid.values[axis].dtype.kind not in "iuf":
+            raise OutOfReach
+        return axis, self.sides.grid.values[axis][rows]
+
+    def _lookup(self, rows: Indices, axis: str, value: mp.mpf, shifted: bool) -> Lookup:
+        """Without the model's formulas, only the axis and the settings that are constant on the line are known."""
+        grid = self.sides.grid
+        if continuation := self.sides.estimator.table.facts.continuation:
+            return continuation.along([grid.point(row) for row in rows[[0, -1]]], axis, value, shifted=shifted)
+
+        def lookup(name: str) -> mp.mpf:
+            if name == axis:
+                return value
+            if name not in grid.values or grid.values[name].dtype.kind not in "iuf" or grid.varies(name, [rows]):
+                raise OutOfReach
+            return mp.mpf(float(grid.values[name][rows[0]]))
+
+        return lookup
 
     def _line(self, rows: Indices, estimate: Bracket, label: str) -> Line:
         log_x = np.log(self.values[rows]) * (1 if self.toward.rising else -1)
@@ -116,66 +186,79 @@ class Trend:
         where = f"for {self.name} from {first} to {last}{line.label}"
         if not line.known.known:
             return where
-        steep = line.known.short or abs(line.known.log_power[0]) > 3
+        steep = line.known.short or abs(line.known.log_power[0]) > SHOWN_AS_POWER
         slope, base = (line.known.power, self.x) if steep else (line.known.log_power, f"log {self.x}")
         base = base if base.isidentifier() else f"({base})"
-        return f"{where}, where it goes like {base}^({slope[0] + 0.0:.2f} ± {3 * error(slope):.2f})".replace(
+        return f"{where}, where it goes like {base}^({slope[0] + 0.0:.2f} ± {SURE * error(slope):.2f})".replace(
             "-0.00", "0.00"
         )
 
     def resolution(self, line: Line) -> str:
-        return f"{self.x if self.toward.rising else f'({self.x})'}^0.2" if line.known.short else f"√log({self.x})"
+        base = self.x if self.toward.rising else f"({self.x})"
+        return f"{base}^{LEAST_POWER}" if line.known.short else f"log({self.x})^{FLAT}"
 
     def decide(
-        self,
-        quantity: sp.Expr,
-        verdicts: tuple[str, str],
-        holds: Callable[[Line], bool],
-        fails: Callable[[Line], bool],
-        pooled: bool = False,
+        self, quantity: sp.Expr, verdicts: tuple[str, str], read: Callable[[Line], Reading], pooled: bool = False
     ) -> Finding:
-        """Supported if `holds` on every line of the quantity, and refuted if `fails` on any. A short line is judged
-        only if `pooled`, which suits a test for an upper bound."""
-        lines, subject = self.lines(quantity, pooled), text(quantity)
-        if not lines:
+        """Supported if the statement holds on every line of the quantity, and refuted if it fails on any. A short line
+        is judged only if `pooled`, which suits a test for an upper bound."""
+        readings, subject = [(line, read(line)) for line in self.lines(quantity, pooled)], text(quantity)
+        if not readings:
             reason = f"A trend needs at least {FEWEST_POINTS} positive values of {self.name}; add points to its sweep."
             return Finding(Verdict.INCONCLUSIVE, reason, lasting=True)
 
-        def tell(line: Line, what: str) -> str:
-            return f"{subject} {what} {self.describe(line)}, at a resolution of {self.resolution(line)}"
+        def tell(line: Line, reading: Reading, verdict: Verdict, extra: str = "") -> Finding:
+            what = verdicts[verdict == Verdict.REFUTED]
+            if reading.note:
+                first, last = (number(self.values[row]) for row in line.rows[[0, -1]])
+                seen = f"as {text(self.toward)}: for {self.name} from {first} to {last}{line.label}, {reading.note}"
+            else:
+                seen = f"{self.describe(line)}, at a resolution of {self.resolution(line)}"
+            provisional = any(one.provisional for _, one in readings) if reading.holds else reading.provisional
+            return Finding(verdict, f"{subject} {what} {seen}{extra}.", remedy=MORE_DRAWS if provisional else None)
 
-        if failing := next(filter(fails, lines), None):
-            return Finding(Verdict.REFUTED, f"{tell(failing, verdicts[1])}.")
-        doubtful = next((line for line in lines if not holds(line)), None)
-        if doubtful is None and not pooled and len(lines) < len(self.groups):
+        if failing := sorted((pair for pair in readings if pair[1].holds is False), key=lambda p: p[1].provisional):
+            return tell(*failing[0], Verdict.REFUTED)
+        if doubtful := next((pair for pair in readings if not pair[1].holds), None):
+            (advice, remedy), sweep = self._remedy(quantity, *doubtful), doubtful[0].known
+            finding = self.sides.undecided(f"{subject} is undecided {self.describe(doubtful[0])}: {advice}.", remedy)
+            noise = SURE * error(sweep.log_power) if remedy.kind == "extend" else np.inf
+            sharp = noise < min(SLIGHT, abs(sweep.log_power[0])) / SURE  # so more draws would show the same
+            return replace(finding, lasting=finding.lasting or sharp)
+        if not pooled and len(readings) < len(self.groups):
             reason = (
                 f"Some lines of the grid have under {FEWEST_POINTS} values of {self.name}; "
                 "lengthen them or leave them out."
             )
             return Finding(Verdict.INCONCLUSIVE, reason, lasting=True)
-        if doubtful is None:
-            flattest = min(lines, key=lambda line: abs(line.known.log_power[0]))
-            everywhere = f", as on all {len(lines)} lines of the grid" if len(lines) > 1 else ""
-            return Finding(Verdict.SUPPORTED, f"{tell(flattest, verdicts[0])}{everywhere}.")
-        return self.sides.undecided(f"{tell(doubtful, 'is undecided')}: {self._remedy(quantity, doubtful)}.")
+        flattest = min(readings, key=lambda pair: abs(pair[0].known.log_power[0]))
+        everywhere = f", as on all {len(readings)} lines of the grid" if len(readings) > 1 else ""
+        return tell(*flattest, Verdict.SUPPORTED, everywhere)
 
-    def _remedy(self, quantity: sp.Expr, line: Line) -> str:
-        if not line.known.known:
-            return "it is not known to be positive and finite there"
-        if not (line.low.known and line.high.known) and not line.known.bends():
-            unsigned = self._unsigned(quantity)[line.rows].any()
-            return (
-                "a mean in it cannot be told from zero, so bound that by a number instead"
-                if unsigned
-                else "it is bounded from one side only"
-            )
-        end = self.values[line.rows[-1]] * (1e3 if self.toward.rising else 1e-3)
+    def _remedy(self, quantity: sp.Expr, line: Line, reading: Reading) -> tuple[str, Remedy]:
+        """What stands in the way, and what would remove it."""
+        sweep = line.known
+        if not sweep.known:
+            return "it is not known to be positive and finite there", MORE_DRAWS
+        if not (line.low.known and line.high.known) and not sweep.bends():
+            if self._unsigned(quantity)[line.rows].any():
+                return "a mean in it cannot be told from zero, so bound that by a number instead", MORE_DRAWS
+            return "it is bounded from one side only", MORE_DRAWS
+        factor = max(EXTENSION, float(np.exp(np.ptp(sweep.log_x) / 2)))
+        end = self.values[line.rows[-1]] * (factor if self.toward.rising else 1 / factor)
         extend = f"extend the sweep to {self.name} = {number(end, 1)}"
-        if line.known.bends():
-            return f"the law bends, so {extend}"
-        if line.known.bounded() and (line.known.creeps() or (-line.known).creeps()):
-            return f"it has not settled, so {extend}"
-        return extend if self.sides.estimator.table.exact else f"take more draws, or {extend}"
+        noise = SURE * error(sweep.log_power) / (sweep.resolution / 2)
+        if sweep.bends() and noise < 2:
+            return f"the law bends, so {extend}", Remedy("extend", self.name)
+        if noise > 1 / 2 and not self.sides.estimator.table.exact:
+            obstacle = reading.note or "its slope is not known closely enough"
+            return f"{obstacle}; {self.sides.draws_for(noise**2)}, or else {extend}", MORE_DRAWS
+        obstacle = reading.note or (
+            "it surely drifts, too slowly to be called growth and without being seen to stop"
+            if sweep.drifts()
+            else "it has not settled"
+        )
+        return f"{obstacle}; {extend}", Remedy("extend", self.name)
 
     def exponent(self) -> Exponent | None:
         """The left side's power of the trend's symbol, on the line where it is best known."""
@@ -185,7 +268,7 @@ class Trend:
         line, sign = min(lines, key=lambda line: error(line.known.power)), 1 if self.toward.rising else -1
         right = self._line(line.rows, self.sides.estimate(self.sides.rhs)[[POINT]][:, line.rows], "").known
         power, stated = sign * line.known.power, finite(sign * right.power[0]) if right.known else None
-        return Exponent(self.name, span(power[0], lower(power, 3), upper(power, 3)), stated)
+        return Exponent(self.name, span(power[0], lower(power), upper(power)), stated)
 
     def plot(self, *, rescaled: bool) -> Plot:
         """An order has no constant, so its right side is drawn through the last point of each line."""

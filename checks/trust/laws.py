@@ -63,9 +63,9 @@ class Trial:
         statement = order(symbol("R"), N ** sp.Rational(stated[0]) * sp.log(N) ** stated[1], N)
         for count in LOOKS:
             table = Table("law", grid(N=x), [Cell(np.arange(len(x)), {"R": Bracket.exactly(draws[:count])})])
-            verdict = overall(Judge(Claim("law", "", None, statement), [table]).findings(statement)).verdict
-            if verdict != Verdict.INCONCLUSIVE:
-                return (verdict == Verdict.SUPPORTED) == true
+            found = overall(Judge(Claim("law", "", None, statement), [table]).findings(statement))
+            if found.verdict != Verdict.INCONCLUSIVE and (found.remedy is None or count == LOOKS[-1]):
+                return (found.verdict == Verdict.SUPPORTED) == true
         return None
 
 

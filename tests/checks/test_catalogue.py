@@ -41,7 +41,7 @@ def test_a_claim_is_complete_and_can_fail(name, supplied):
     claim, experiments = CLAIMS[name], registry().get(name, [])
     assert claim.source
     assert claim.falsehoods
-    assert claim.tolerance <= 0.05
+    assert (claim.tolerance or 0) <= 0.05
     assert all(erratum.kind in CLASSES and erratum.place for erratum in claim.errata)
     assert all(experiment.description for experiment in experiments)
     assert all(map(typeset, stated(targets.one(name, "quick")).latex))

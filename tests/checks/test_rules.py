@@ -16,14 +16,14 @@ from theory.statement import ForSome
 SIZES = np.logspace(3, 10, 8)
 
 
-def judged(claim, columns, trend="N -> oo", points=None, for_some=None):
+def judged(claim, columns, trend="N -> oo", points=None, for_some=None, tolerance=None):
     points = points or grid(N=SIZES)
     statement = parse_claim(claim, [parse_trend(trend)])
     if for_some:
         statement = ForSome(statement, symbol("p"), parse_condition(for_some))
     brackets = {name: c if isinstance(c, Bracket) else Bracket.exactly(c) for name, c in columns.items()}
     table = Table("synthetic", points, [Cell(np.arange(len(points)), brackets)])
-    return overall(Judge(Claim("test", "", None, statement), [table]).findings(statement))
+    return overall(Judge(Claim("test", "", None, statement, tolerance=tolerance), [table]).findings(statement))
 
 
 def noisy(law, draws=20000):
@@ -63,7 +63,7 @@ def noisy(law, draws=20000):
         (np.where(np.arange(8) % 2, SIZES, 1), "R -> oo", "inconclusive"),
         (1 + 0 * SIZES, "prob(R > 2.8) -> 0", "inconclusive"),
         (1 + 0 * SIZES, "quantile(R, 0.99999) <~ 1", "inconclusive"),
-        (1e-200 + 0 * SIZES, "R <= 1e-200", "supported"),
+        (1e-200 + 0 * SIZES, "R <= 1.03e-200", "supported"),
         (3 + 0 * SIZES, "gamma(R) <= 2.2", "supported"),
         (3 + 0 * SIZES, "var(R - 1) >= 3", "refuted"),
         (-SIZES, "R >~ 1 - sqrt(N)", "inconclusive"),
@@ -125,7 +125,7 @@ def test_a_small_chance_that_stays_put_does_not_vanish(claim):
 
 def test_a_crowded_upper_half_resolves_only_powers():
     N = np.linspace(1, 2000, 7)
-    assert "resolution of N^0.2" in judged("R ~ N", {"R": noisy(N, 2000)}, points=grid(N=N)).reason
+    assert "resolution of N^0.1" in judged("R ~ N", {"R": noisy(N, 2000)}, points=grid(N=N)).reason
 
 
 def test_constant_draws_never_support_a_bound_that_they_break():
@@ -161,11 +161,12 @@ def test_a_tail_of_index_near_one_is_noticed_in_small_samples():
     rng = np.random.default_rng(0)
 
     def noticed(draws):
-        return (sampling.tail_weight(draws, wary=True) >= sampling.SUSPECT).mean()
+        return (sampling.tail_weight(draws) >= sampling.SUSPECT).mean()
 
     assert noticed(1 + rng.pareto(1.1, (100, 1000))) > 0.9
     assert noticed(10 + rng.pareto(1.1, (400, 1000))) > 0.95
     assert noticed(rng.chisquare(1, (400, 1000))) < 0.01
+    assert all(noticed(rng.exponential(size=(draws, 2000))) < 0.01 for draws in (25, 50, 100))
 
 
 def test_the_compatible_range_holds_the_true_exponent():
@@ -176,14 +177,14 @@ def test_the_compatible_range_holds_the_true_exponent():
 def test_an_order_names_its_range_and_resolution():
     finding = judged("R <~ 1/eta", {"R": noisy(SIZES)}, "eta -> 0", grid(eta=1 / SIZES))
     assert "from 0.001 to 1e-10" in finding.reason
-    assert "resolution of √log(1/eta)" in finding.reason
+    assert "resolution of log(1/eta)^0.2" in finding.reason
     assert finding.exponent.measured.low < -1 < finding.exponent.measured.high
 
 
 def test_a_visible_bend_says_how_far_to_extend():
     finding = judged("R -> oo", {"R": noisy(SIZES / (1 + SIZES / 3e9))})
     assert finding.verdict == "inconclusive"
-    assert "bends, so extend the sweep to N = 1e13" in finding.reason
+    assert "bends, so extend the sweep to N = 3e13" in finding.reason
 
 
 def test_a_constant_that_grows_along_another_sweep_is_not_supported():
@@ -238,8 +239,8 @@ def test_one_violation_refutes_always():
 
 def test_paired_measures_decide_what_separate_ones_cannot():
     draws = noisy(1 + 0 * SIZES, 400)
-    assert judged("a = b", {"a": draws, "b": 1.01 * draws}).verdict == "supported"
-    assert judged("a = b", {"a": draws, "b": 1.01 * draws[::-1]}).verdict == "inconclusive"
+    assert judged("a = b", {"a": draws, "b": 1.01 * draws}, tolerance=0.05).verdict == "supported"
+    assert judged("a = b", {"a": draws, "b": 1.01 * draws[::-1]}, tolerance=0.05).verdict == "inconclusive"
 
 
 LAWS = {

@@ -266,3 +266,21 @@ def test_dask_gives_the_same_numbers_though_a_worker_is_killed(study, start, und
     assert process.returncode == 0, err
     assert [point["estimate"] for point in json.loads(out)["claims"][0]["points"]] == undisturbed
     assert process.pid not in study.calls()
+
+
+@pytest.mark.parametrize("claim", ["R <= 9", "median(R) <= 9", "prob(R > 3) <= 1", "always(R <= 9)", "always(R >= 0)"])
+def test_taking_a_large_table_in_pieces_changes_nothing(claim, monkeypatch):
+    measure = {"R": {"program": "qp", "parameter": "rho*eta"}}
+    conjecture = {
+        "claim": claim,
+        "draws": 60,
+        "model": {"N": 20, "m": 15},
+        "let": {"rho": [1, 2, 3]},
+        "measure": measure,
+    }
+    whole = checks.check(conjecture, jobs=1)
+    for module in "checks.sampling", "checks.rules.always":
+        monkeypatch.setattr(f"{module}.AT_ONCE", 50)
+    pieces = checks.check(conjecture, jobs=1)
+    assert (pieces.reason, pieces.counterexample) == (whole.reason, whole.counterexample)
+    assert [point.high for point in pieces.points] == pytest.approx([point.high for point in whole.points])

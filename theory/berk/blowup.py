@@ -51,6 +51,7 @@ instability = Claim(
             Tends(Sup(R_worst, tau_star) / R_star, 1, low_noise).where(Eq(tau, 1)).without(unit_signals),
         )
     ],
+    tolerance=0.05,
 )
 
 singular = rank < N

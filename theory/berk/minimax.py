@@ -84,4 +84,5 @@ frobenius_bound = Claim(
             BigO(deviation, sqrt(log(2 / epsilon) / (m * N)), N),
         )
     ],
+    tolerance=0.05,
 )

@@ -98,6 +98,7 @@ width_of_difference_set = Claim(
         Equal(Mean(X_T), Rational(9, 20) * Mean(X_difference)),
         same_supremum,
     ],
+    tolerance=0.05,
 )
 
 C1 = Named("C1", "C_{1}", "upper edge of the window")

@@ -146,6 +146,7 @@ def deviation_gap(case: Limits) -> Claim:
             ),
             *([] if case.signed else [citation]),
         ],
+        tolerance=0.05,
     )
 
 

@@ -50,6 +50,7 @@ def threshold_equation(case: Limits) -> Claim:
         All(Equal(Mean(H**2) / n, root), Always(Equal(D_min, root))),
         given=["n is large", RESTORED],
         controls=[Equal(Mean(H**2) / n, other), Always(Equal(D_min, Rational(1001, 1000) * root))],
+        tolerance=0.05,
     )
 
 
@@ -105,6 +106,7 @@ def residual_prediction(case: Limits) -> Claim:
             Equal(Mean(zeta), case.worst_residual),
         ],
         errata=[AT_LEAST],
+        tolerance=0.05,
     )
 
 
@@ -126,6 +128,7 @@ def error_prediction(case: Limits) -> Claim:
             Equal(Mean(w), case.worst_error),
         ],
         errata=[AT_LEAST],
+        tolerance=0.05,
     )
 
 
@@ -170,6 +173,7 @@ def large_signal_is_worst(case: Limits) -> Claim:
                 "point at which it concentrates, as in (157).",
             )
         ],
+        tolerance=0.05,
     )
 
 
@@ -189,6 +193,7 @@ def worst_case_error(case: Limits) -> Claim:
         errata=[]
         if case.signed
         else [Erratum("slip", "After (157)", "Our copy has α_w·m for the mean of H², which is α_w·n.")],
+        tolerance=0.05,
     )
 
 
@@ -204,6 +209,7 @@ def worst_case_residual(case: Limits) -> Claim:
             Equal(Mean(zeta**2), sigma**2 * (m - k)),
             Equal(Mean(zeta**2), Rational(9, 10) * case.worst_residual**2),
         ],
+        tolerance=0.05,
     )
 
 
@@ -216,6 +222,7 @@ def error_contours(case: Limits) -> Claim:
         Equal(Median(w), sigma * rho),
         given=[LARGE_SIGNAL, "k is the whole number nearest to βn, for β on the curve"],
         controls=[Equal(Median(w), sigma * rho**2), Equal(Median(w), Rational(9, 10) * sigma * rho)],
+        tolerance=0.05,
     )
 
 
@@ -237,4 +244,5 @@ def state_evolution_match(case: Limits) -> Claim:
             AtLeast(Mean(w_qp - w_naive), 0).where(tuned),
             Equal(Inf(Mean(w_qp), detuning), Rational(9, 10) * case.worst_error),
         ],
+        tolerance=0.05,
     )

@@ -25,6 +25,7 @@ def sqrt_lasso_equivalence(case: Limits) -> Claim:
         All(Equal(Mean(w_conn), Mean(w)), Equal(Mean(zeta_conn), Mean(zeta))),
         given=[GAUSSIAN, alpha > case.alpha_w, "the penalty depends on the size of x̃"],
         controls=[Equal(Mean(w_heavy), Mean(w)), Equal(Mean(w_blind), Mean(w))],
+        tolerance=0.05,
     )
 
 
@@ -38,6 +39,7 @@ def optimal_penalty(case: Limits) -> Claim:
         All(Equal(Mean(nu_hat), sqrt(2) * e).where(M >= 100), Equal(Mean(nu_hat), case.threshold)),
         given=["n is large; the closed forms are ours, as the paper gives only numbers", alpha > case.alpha_w],
         controls=[Equal(Mean(nu_hat), e).where(M >= 100), Equal(Mean(nu_hat), sqrt(2) * e)],
+        tolerance=0.05,
     )
 
 
@@ -54,6 +56,7 @@ socp_equivalence = Claim(
     Equal(Mean(w_socp), Mean(w)),
     given=[GAUSSIAN, alpha > UNSIGNED.alpha_w, "the radius depends on the size of x̃"],
     controls=[Equal(Mean(w_loose), Mean(w)), Equal(Mean(w_tight), Mean(w))],
+    tolerance=0.05,
 )
 
 xi_gob = Named("xi_gob", r"\xi_{\mathrm{gob}}", "ξ_ov for an infinite signal", sigma * sqrt(G**2 - H**2))
@@ -103,6 +106,7 @@ def table(case: Limits, name: str, rho: int) -> Claim:
             Equal(Median(zeta) / sqrt(n), sigma * sqrt(alpha) / (1 + rho)),
             Equal(Mean(nu_hat), Rational(9, 10) * case.nu_star),
         ],
+        tolerance=0.05,
     )
 
 

@@ -1,0 +1,78 @@
+"""What the tool adds to a conjecture when a verdict needs it: points in a range or beyond a sweep, or precision."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import sympy as sp
+
+from checks.conjecture.values import Scope
+from checks.grid import CHOICE, Grid, number
+from checks.results import Remedy
+from theory.statement import Toward
+
+MOST_PRECISION = 4  # the error of a sampled setting is cut by at most this factor, at its square in cost
+MOST_EXTENSIONS = 2  # each lengthens a sweep by half
+MOST_REFINEMENTS = 7  # each makes the steps near an extreme four times finer
+LARGEST_SAMPLED = 30_000  # the N up to which a cone that has no closed form is sampled unasked
+
+
+@dataclass(frozen=True)
+class Revision:
+    inner: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """For a key that is a range, further points as shares of its length."""
+    outer: Mapping[str, tuple[sp.Expr, ...]] = field(default_factory=dict)
+    """For a swept key, values beyond its end."""
+    precision: int = 1
+    spent: float = 0.0
+    """The estimated CPU seconds of the draws that were made before."""
+    steps: tuple[str, ...] = ()
+    """The kind of each remedy so far."""
+
+    @property
+    def notes(self) -> str:
+        """Sentences for the verdict."""
+        extended = (f" The sweep of {key} was extended to {number(added[-1])}." for key, added in self.outer.items())
+        return "".join(extended)
+
+    def proposals(
+        self, remedy: Remedy, spent: float, grid: Grid, scopes: Sequence[Scope], trends: Sequence[Toward]
+    ) -> Iterator["Revision"]:
+        """Revisions that apply the remedy, the most ambitious first."""
+        done = self.steps.count(remedy.kind)
+        marked = replace(self, steps=(*self.steps, remedy.kind))
+        afresh = replace(marked, spent=self.spent + spent)  # a new grid has new draws
+        if remedy.kind == "tighten" and self.precision < MOST_PRECISION:
+            yield replace(marked, precision=2 * self.precision)
+        elif remedy.kind == "refine" and done < MOST_REFINEMENTS:
+            key = remedy.symbol.removesuffix(CHOICE)
+            yield replace(afresh, inner={**self.inner, key: (*self.inner.get(key, ()), *remedy.shares)})
+        elif remedy.kind == "extend" and done < MOST_EXTENSIONS:
+            toward = next(toward for toward in trends if toward.symbol.name == remedy.symbol)
+            key, further = _further(toward, grid, scopes)
+            while further:
+                yield replace(afresh, outer={**self.outer, key: (*self.outer.get(key, ()), *further)})
+                further = further[: len(further) // 2]
+
+
+def _further(toward: Toward, grid: Grid, scopes: Sequence[Scope]) -> tuple[str, list[sp.Expr]]:
+    """The key that drives a trend, and half as many values again, at the same spacing on a log scale."""
+    key = grid.driver(toward.symbol.name) or ""
+    if key not in scopes[0].chosen or grid.values[key].dtype.kind not in "iuf" or grid.values[key].min() <= 0:
+        return key, []
+    rows = max(grid.across([key]), key=len)
+    followed = grid.values[toward.symbol.name][rows]
+    first, last = rows[[followed.argmin(), followed.argmax()][:: 1 if toward.rising else -1]]
+    start, end = (float(grid.values[key][row]) for row in (first, last))
+    values = end * (end / start) ** (np.arange(1, math.ceil((len(rows) + 1) / 2)) / max(len(rows) - 1, 1))
+    whole = grid.values[key].dtype.kind == "i"
+    further = [sp.Integer(round(value)) if whole else sp.Rational(f"{value:.12g}") for value in values]
+
+    def affordable(value: sp.Expr) -> bool:
+        scope = Scope({**scopes[last].chosen, key: value}, scopes[last].context)
+        if "N" not in scope.chosen or "gauge" not in scope.chosen:
+            return True
+        return all(one.signal.block for one in scopes) or scope["N"] <= max(LARGEST_SAMPLED, scopes[last]["N"])
+
+    return key, list(filter(affordable, further))

@@ -1,0 +1,39 @@
+"""What a model says of its draws that the draws themselves could not show."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias
+
+Lookup: TypeAlias = Callable[[str], Any]
+"""The value of a symbol, as an mpmath number."""
+
+
+class OutOfReach(Exception):
+    """A value is not known beyond the sweep, or cannot be computed there."""
+
+
+class BeyondTransition(OutOfReach):
+    """Far along the trend, the model has too few rows to recover its signal."""
+
+
+class Continuation(Protocol):
+    """A line of the grid, followed beyond its ends by the model's formulas."""
+
+    @property
+    def closed(self) -> Collection[str]:
+        """The sampled symbols that may have a closed form."""
+
+    def along(self, points: Sequence[Mapping[str, Any]], axis: str, value: Any, *, shifted: bool = False) -> Lookup:
+        """The symbols where the axis of the line through these points takes this value.
+
+        With `shifted`, each closed form is moved by about as much as it may differ from what it stands for.
+        """
+
+
+@dataclass(frozen=True)
+class Facts:
+    tails: Mapping[str, float] = field(default_factory=dict)
+    """For a measure whose law has a power tail, its index: moments of that order and above are infinite."""
+    ranges: Mapping[str, str] = field(default_factory=dict)
+    """For an axis that stands for a whole interval, the column of its points' places in it, from 0 to 1."""
+    continuation: Continuation | None = None

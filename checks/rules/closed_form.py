@@ -1,0 +1,154 @@
+"""Orders and limits of `dim` and of low-noise risks, judged on their closed forms far beyond the sweep.
+
+Some of these settle only at log N = 10¹⁰⁰, where no simulation reaches. The simulation tests the formula instead.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+import sympy as sp
+from mpmath import mp
+
+from checks import far
+from checks.estimator import CONFIDENCE
+from checks.facts import BeyondTransition, OutOfReach
+from checks.grid import Indices, number
+from checks.results import Finding, Verdict
+from checks.rules.exponents import allowed, base_of
+from checks.rules.orders import ratios
+from checks.rules.trend import Trend
+from theory import text
+from theory.formula import symbol
+from theory.statement import Always, ForSome, Order, Statement, relation_of
+from theory.symbols import inputs
+
+AGREEMENT = 0.05  # beyond its finite-size error, a formula may differ from the simulation by this share
+CONFIRMED = 0.2  # and the simulation must be able to show a difference of this share
+SMALLEST_MARGIN = sp.Rational(1, 1000)  # by which an exponent is moved inside an open end of its range
+LARGE_DIMENSION = 50  # the closed forms are limits of large dim, which has passed this even if it grows as log log x
+
+Values: TypeAlias = Callable[[sp.Expr], list[Any]]
+"""A formula's values at the far points of one line."""
+Answer: TypeAlias = tuple[bool, str]
+"""Whether the statement holds, and what was seen."""
+
+
+def judge(bare: Statement, trend: Trend, tolerance: float | None, simulated: Finding) -> Finding | None:
+    """The finding that replaces the simulation's own, or None where no closed form is known to hold."""
+    sides, relation = trend.sides, relation_of(bare)
+    continuation = sides.estimator.table.facts.continuation
+    names = sorted(inputs(sp.Tuple(relation.lhs, relation.rhs)) & set(continuation.closed if continuation else ()))
+    measures = [name for name in names if name in sides.estimator.table.measured]
+    if not names or isinstance(bare, Always):
+        return None
+    try:
+        with mp.workdps(far.DIGITS):
+            agreement = [_agreement(name, trend, rows) for name in measures for rows in trend.groups]
+            try:
+                answers = [_answer(bare, trend, rows, tolerance) for rows in trend.groups]
+            except BeyondTransition:
+                reason = (
+                    f"As {text(trend.toward)}, dim outgrows m, so the sweep does not show how the risk ends; "
+                    'let m grow at least as fast as dim, as in m = "3*dim".'
+                )
+                return Finding(Verdict.INCONCLUSIVE, reason, plot=simulated.plot, lasting=True)
+    except OutOfReach:
+        return None
+    if (loosest := max(agreement, default=0.0)) > CONFIRMED:
+        reason = (
+            f"The low-noise formula for {' and '.join(measures)} would decide it, once the simulation confirms that"
+        )
+        draws = sides.draws_for(min(loosest / CONFIRMED, 4.0) ** 2)
+        return replace(sides.undecided(f"{reason}; {draws}."), plot=simulated.plot)
+    line = next((i for i, (holds, _) in enumerate(answers) if not holds), 0)
+    holds, seen = answers[line]
+    basis = " and ".join(
+        f"the formula for the mean of {name} as eta → 0, with which the simulation agrees on the sweep"
+        if name in measures
+        else "the closed form of dim"
+        for name in names
+    )
+    reason = (
+        f"As {text(trend.toward)}{'' if holds else trend.label(trend.groups[line])}, {seen}. This rests on {basis}, "
+        f"followed far beyond the sweep, to log({trend.x}) = 1e{far.DECADES[-1]}."
+    )
+    verdict = Verdict.SUPPORTED if holds else Verdict.REFUTED
+    return Finding(verdict, reason, plot=simulated.plot, exponent=simulated.exponent, constant=simulated.constant)
+
+
+def _agreement(name: str, trend: Trend, rows: Indices) -> float:
+    """The largest share by which the simulation leaves the formula in doubt. Raises OutOfReach if they disagree."""
+    mean = trend.sides.estimate(symbol(name))[CONFIDENCE, rows]
+    plain, shifted = (
+        np.array([float(lookup(name)) for lookup in trend.near(rows, shifted=moved)]) for moved in (False, True)
+    )
+    room = 2 * abs(plain - shifted) + AGREEMENT * plain
+    if np.isnan(mean.low).any() or (mean.low > plain + room).any() or (mean.high < plain - room).any():
+        raise OutOfReach
+    return float(np.max((np.maximum(mean.high - plain, plain - mean.low) - room) / plain))
+
+
+def _answer(bare: Statement, trend: Trend, rows: Indices, tolerance: float | None) -> Answer:
+    """It counts only if the closed forms' own error could not change it."""
+
+    def answer(shifted: bool) -> Answer:
+        lookups = trend.far(rows, shifted=shifted)
+        if lookups[-1]("dim") < LARGE_DIMENSION or far.bounded([lookup("dim") for lookup in lookups]):
+            raise OutOfReach
+
+        def values(formula: sp.Expr) -> list[Any]:
+            return [far.evaluate(formula, lookup) for lookup in lookups]
+
+        if isinstance(bare, ForSome):
+            return _for_some(bare, values)
+        if isinstance(bare, Order):
+            return _order(bare, values)
+        return _limit(bare.args[0], bare.args[1], values, tolerance)
+
+    plain, shifted = answer(False), answer(True)
+    if plain[0] != shifted[0]:
+        raise OutOfReach
+    return plain
+
+
+def _order(order: Order, values: Values) -> Answer:
+    quantities = ratios(order)
+    if growing := next((ratio for ratio in quantities if not far.bounded(values(ratio))), None):
+        return False, f"{text(growing)} grows without bound"
+    return True, f"{text(quantities[0])} {'and its inverse stay' if len(quantities) > 1 else 'stays'} bounded"
+
+
+def _for_some(statement: ForSome, values: Values) -> Answer:
+    """If any exponent will do, then so will one of the range's ends, or the one that balances the sides."""
+    order, unknown, condition = statement.args[:3]
+    permitted = allowed(unknown, condition)
+    ratio, base = (values(formula) for formula in ((order.lhs / order.rhs).subs(unknown, 0), base_of(order, unknown)))
+    balance = mp.log(ratio[-1] / ratio[-2]) / mp.log(base[-1] / base[-2])
+    trials = []
+    if abs(balance) < 1 / float(SMALLEST_MARGIN):
+        nearest = Fraction(float(balance)).limit_denominator(100)
+        middle = sp.Rational(nearest.numerator, nearest.denominator)
+        trials += [middle, middle - 1, middle + 1]
+    for end, excluded, inward in (permitted.inf, permitted.left_open, 1), (permitted.sup, permitted.right_open, -1):
+        trials.append(end + inward * SMALLEST_MARGIN if excluded else end)
+    for exponent in (trial for trial in trials if trial.is_finite and trial in permitted):
+        holds, seen = _order(order.subs(unknown, exponent), values)
+        if holds:
+            return True, f"{unknown} = {text(exponent)} will do, since {seen}"
+    return False, f"no exponent with {text(condition)} will do"
+
+
+def _limit(lhs: sp.Expr, rhs: sp.Expr, values: Values, tolerance: float | None) -> Answer:
+    plain = rhs.is_infinite or rhs.is_zero
+    quantity, target = (lhs, mp.mpf(float(rhs))) if plain else (lhs / rhs, mp.one)
+    limit, doubt = far.limit(values(quantity))
+    room = 0 if plain else tolerance or 0
+    gap = 0 if limit == target else abs(limit - target)
+    if gap <= max(doubt, room - doubt):
+        return True, f"{text(quantity)} tends to {number(float(target if gap <= doubt else limit))}"
+    if gap > room + 2 * doubt:
+        return False, f"{text(quantity)} tends to {number(float(limit))}, not {number(float(target))}"
+    raise OutOfReach
