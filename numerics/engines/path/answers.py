@@ -231,9 +231,10 @@ def _read(
             if active:
                 # Where λ is found from the parameter, it inherits the errors of the segment and of its closed form.
                 off = EPSILON * extent + error * sqrt(rate / worst)
-                least = multiplier(kind, target, floor + floor_error, rate, excess - off)
-                most = multiplier(kind, target, max(floor - floor_error, 0.0), rate, excess + off)
-                stray = max(abs(max(least, 0.0) - lam), abs(max(most, 0.0) - lam))
+                steeper = slope_error * sqrt(rate / worst) * (-1 if kind == LS else 1)
+                one = multiplier(kind, target, floor + floor_error, rate + steeper, excess + off)
+                other = multiplier(kind, target, max(floor - floor_error, 0.0), rate - steeper, excess - off)
+                stray = max(abs(max(one, 0.0) - lam), abs(max(other, 0.0) - lam))
                 estimate = (error + lam * slope_error + overshoot) * widest + stray * sqrt(speed)
                 leverage = widest / allowed
                 if not estimate <= allowed or (hidden and residual < RESOLUTION * noise):

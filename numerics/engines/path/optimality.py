@@ -162,9 +162,7 @@ def _assess(
     error = EPSILON * (sqrt(worst) * size + worst * sqrt(floor)) + (change * size if polished else sqrt(worst) * misfit)
     slope_error = EPSILON * (sqrt(worst) * speed + worst * sqrt(abs(rate)))
     slope_error += change * speed if polished else sqrt(worst) * slope_misfit
-    floor_error = (
-        4 * EPSILON * size * (size if by_gram else sqrt(floor)) + 2 * misfit * size * by_gram if floor else 0.0
-    )
+    floor_error = EPSILON * size * (size if by_gram else 2 * sqrt(floor)) if floor else 0.0
     return (
         low, min(least, low), high, floor, rate, excess, extent,
         noise, slope_noise, error, slope_error, floor_error, drift, worst, rough,

@@ -25,7 +25,7 @@ from numerics.problem import Array
 
 ROUNDING = 1e-29  # what pairs of doubles can leave in a residual, relative to the terms that formed it
 SUSPECT = 1e-12  # of those terms; a column that correlates no more with the residual may be in the active ones' span
-WORK = 1e11  # operations for one draw, after which the remaining requests are flagged; some tens of seconds
+WORK = 1e11  # operations for one draw, after which no request is given further pivots; some tens of seconds
 PAIRED = 100  # a product of pairs takes as long as this many operations of a factorisation
 CALLS = 1e7  # the operations that the calls for one set of signs are worth
 
@@ -100,6 +100,8 @@ class Refinement:
         """Enter request i in the table, if it is reached from the path's signs, from the last answer or from x = 0."""
         target = float(answers.targets[i])
         starts = [answers.proposals.get(i), self.last.signs if self.last else answers.last.signs, 0 * self.w]
+        if starts[0] is not None:
+            self.work = min(self.work, WORK - 1)  # the path's own signs are always worth one solve
         for signs in (signs for signs in starts if signs is not None):
             if reached := self._walk(signs.copy(), kind, target):
                 self._record(*reached, answers, i, kind)
