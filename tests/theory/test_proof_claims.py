@@ -26,7 +26,7 @@ def decided(row):
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["claim"][:60])
 def test_known_claims(row):
     decision = decided(row)
-    assert decision.holds == (None if row["set"] == "undecided" else row["truth"] == "true"), decision.reason
+    assert decision.holds == (row["truth"] == "true"), decision.reason
 
 
 def test_threads_find_what_one_thread_does():

@@ -4,6 +4,7 @@ import operator
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 from flint import arb, ctx, fmpq
 
@@ -105,6 +106,34 @@ def check_limit(rng):
                 assert limit != "oo" or not values[2] < 0
             return True
     return holds
+
+
+def growth(rng, depth):
+    """A positive formula, and its exponent in N as a function of those of s and m."""
+    if depth == 0 or rng.random() < 0.3:
+        p, q, r = (rng.choice([0, 0, 1, 1, 2, -1, 0.5]) for _ in range(3))
+        return f"{rng.choice([1, 3])}*s^({p})*m^({q})*N^({r})", lambda a, b: p * a + q * b + r
+    (first, f), (second, g) = growth(rng, depth - 1), growth(rng, depth - 1)
+    form, pick = rng.choice([("({} + {})", np.maximum), ("max({}, {})", np.maximum), ("min({}, {})", np.minimum)])
+    return form.format(first, second), lambda a, b: pick(f(a, b), g(a, b))
+
+
+def check_order(rng):
+    """Such an order holds if and only if the exponents compare so throughout their triangle or square."""
+    a, b = np.meshgrid(*[np.linspace(0, 1, 841)] * 2)
+    where, inside = rng.choice(
+        [("s <= m <= N", a <= b), ("s <= N and m <= N", a <= 1), ("s*m <= N", a + b <= 1 + 1e-9)]
+    )
+    (left, f), (right, g) = growth(rng, 1), growth(rng, 2)
+    claim = parse_claim(f"{left} <~ {right}", [parse_trend("N -> oo")], as_written=True)
+    holds = decide(claim, [parse_condition(where, True)], steps=5 * STEPS).holds
+    assert holds in (None, (f(a, b) <= g(a, b) + 1e-9)[inside].all()), (left, right, where)
+    return holds
+
+
+def test_uniform_orders_agree_with_their_exponents():
+    rng = random.Random(0)
+    assert {check_order(rng) for _ in range(10)} >= {True, False}
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -9,7 +9,7 @@ from flint import fmpq
 from theory.proof import families
 from theory.proof.cells import NATURAL, Cell, Range, listed
 from theory.proof.decision import Decision, EmptyDomain, exactly, settings
-from theory.proof.domain import Domain, linked
+from theory.proof.domain import Domain
 from theory.proof.families import Family
 from theory.proof.functions import substituted
 from theory.proof.goals import Prover
@@ -27,7 +27,7 @@ TRIED_VALUES = 4  # of the fixed symbols, in a case that fails
 class Follower:
     def __init__(self, question: Question, domain: Domain, name: str, rising: bool, prover: Prover) -> None:
         self.question, self.domain, self.name, self.rising, self.prover = question, domain, name, rising, prover
-        self.tied = linked([name], (condition.symbols for condition in domain.conditions)) - {name}
+        self.tied = domain.tied_to(name) - {name}
         self.fixed = set(domain.ranges) - self.tied - {name}
         self.trend = f"{name} -> {'oo' if rising else 0}"
         self.inside: list[Family] = []
@@ -40,6 +40,8 @@ class Follower:
         return f"{self.domain.words}{uniformly}{each}"
 
     def decide(self) -> Decision:
+        if self.domain.ranges[self.name].kind == "whole" and not self.rising:
+            raise Stuck(f"{self.name} is an integer, and cannot tend to 0")
         try:
             if not self.tied:
                 return self._for_each_value()
@@ -75,8 +77,6 @@ class Follower:
 
     def _for_each_value(self) -> Decision:
         t, sides = symbol(self.name), self.domain.ranges[self.name]
-        if sides.kind == "whole" and not self.rising:
-            raise Stuck(f"an integer cannot tend to 0, unlike {self.name}")
         paths = [t] if self.rising else [t**-1, *([-(t**-1)] * (sides.low is None))]
         start, x = self.domain.cell.with_variable(sides._replace(low=fmpq(1)), self.name)
         start, cases = start.with_value(self.name, x), []
@@ -127,7 +127,7 @@ class Follower:
 
     def _refutation(self) -> Decision | None:
         for path in families.paths(self.question, self.domain, self.name, self.rising):
-            found = list(families.families(self.domain, self.name, path, self.tied))
+            found = list(families.families(self.question, self.domain, self.name, path, self.tied))
             ranked = sorted(found, key=lambda family: -families.suspicion(self.question, family, self.name))
             for family in [*found[:2], *ranked[:EXPANDED_FAMILIES]]:
                 if cases := attempt(partial(self._along, family, self._start({}), self.question), 0.3):

@@ -79,10 +79,12 @@ def _monotone(goal: Goal, x: Atom, divisor: Term, slope: Term, direction: int) -
     strictly = goal.strict and attempt(lambda: at_end(goal, quotient, x, -direction, True)) is None
     start = at_end(goal, quotient, x, -direction, goal.strict and not strictly)
     steps = goal.need(slope * direction, strict=strictly)
-    subject = shown(quotient, "it" if divisor == ONE else f"its quotient by {shown(divisor, 'a positive factor')}")
-    moves = "rises" if direction > 0 else "falls"
-    reasons = [f"for its slope, {steps[0]}", *steps[1:]] if len(steps) >= len(start) - 1 else start[1:]
-    return f"{subject} {moves} with {x} and {start[0]}", *reasons
+    subject = shown(quotient, "this" if divisor == ONE else f"this, divided by {shown(divisor, 'a positive term')},")
+    line = f"{subject} {start[0]}, and {'rises' if direction > 0 else 'falls'} with {x}"
+    if not slope.variables:
+        return f"{line}, since its slope is plainly {'positive' if direction > 0 else 'negative'}", *start[1:]
+    sign = "the sign of" if direction > 0 else "the opposite sign to"
+    return f"{line}, since its slope has {sign} {shown(slope * direction, 'a longer term')}", *steps
 
 
 def _concave(goal: Goal, x: Atom, curvature: Term) -> Steps:
@@ -108,7 +110,7 @@ def at_end(goal: Goal, term: Term, x: Atom, side: int, strict: bool) -> Steps:
         values.append(found)
     plain = len(values) == 1 and len(str(values[0])) < 30
     place = f"{'-' * (side < 0)}oo" if end is None else short(end)
-    return f"tends to {values[0] if plain else 'no less than 0'} as {x} -> {place}", *max(steps, key=len)
+    return f"tends to {values[0] if plain else 'a limit of at least 0'} as {x} -> {place}", *max(steps, key=len)
 
 
 def split_at(goal: Goal, term: Term, cost: int = 1) -> Ways:

@@ -36,20 +36,19 @@ class Comparer:
         self.widest = domain.cell
         """The cell whose samples are plotted."""
 
-    def decide(self) -> Decision:
+    def decide(self, explain: bool) -> Decision:
+        """Without `explain`, a claim that holds at a point is spared the digits that its reason would quote."""
         try:
-            decision = self._throughout() if self.domain.ranges else self._at_point()
+            decision = self._throughout() if self.domain.ranges else self._at_point(explain)
         except Found as found:
             decision = self._refuted(found.point)
         return replace(decision, tried=[*decision.tried, *(attempt(self._tried) or [])])
 
-    def _at_point(self) -> Decision:
+    def _at_point(self, explain: bool) -> Decision:
         self.search.examine({})
         if not self.search.inhabited:
             raise EmptyDomain
-        if not self.search.holds(self.claim, {}):
-            raise Stuck("it fails, but a hypothesis could not be used")
-        return Decision(True, f"Exact and ball arithmetic confirm it{self._values({}, ': ')}.")
+        return Decision(True, f"Exact and ball arithmetic confirm it{self._values({}) if explain else ''}.")
 
     def _throughout(self) -> Decision:
         start, search = self.domain.cell, self.search
@@ -136,7 +135,7 @@ class Comparer:
             if (steps := self._on(cell, term, depth)) is None:
                 return None
             proofs.append((cell, steps))
-        return account(proofs, "take the difference of the sides")
+        return account(proofs, "take the difference of the sides, up to positive factors")
 
     def _subdivided(self) -> str:
         pieces = self.search.subdivide()
@@ -150,10 +149,10 @@ class Comparer:
         place = f" at {settings(written)}" if point else ""
         domain = f" The domain is {self.domain.words}." if point else ""
         tried = attempt(lambda: self._plotted(at(point))) if point else None
-        reason = f"It fails{place}{self._values(point, ': ')}.{domain}"
+        reason = f"It fails{place}{self._values(point)}.{domain}"
         return Decision(False, reason, written, [(left, right, True) for left, right, _ in tried or []])
 
-    def _values(self, point: Mapping[str, Term], joint: str) -> str:
+    def _values(self, point: Mapping[str, Term]) -> str:
         """The two sides and their gap, in words."""
 
         def words(tie: bool) -> str:
@@ -162,7 +161,7 @@ class Comparer:
             if any(value.rel_accuracy_bits() < 40 for value in (left, right, *[left - right] * (not tie))):
                 raise balls.Blurred("too few digits are known")
             gap = f", a gap of {rounded(abs(left - right), 3)}" if left != right else ""
-            return f"{joint}the left side is {rounded(left)} and the right {rounded(right)}{gap}"
+            return f": the left side is {rounded(left)} and the right {rounded(right)}{gap}"
 
         found = (attempt(partial(balls.sharpened, partial(words, tie)), 0.5) for tie in (False, True) if self.sides)
         return next(filter(None, found), "")

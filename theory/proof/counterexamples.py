@@ -20,7 +20,7 @@ from theory.proof.subdivision import middle, simplest, subdivide
 from theory.proof.terms import Term, constant
 from theory.proof.translation import Translator
 from theory.proof.tree import Node
-from theory.proof.work import Undefined, attempt
+from theory.proof.work import Stuck, Undefined, attempt
 
 CONFIRMED = 6  # suspects that are examined in each cell, simplest first
 STARTS, EVALUATIONS = 3, 150  # of a descent, the latter for each variable
@@ -63,8 +63,12 @@ class Search:
             if not self.holds(Node(">", (self.margin * 0 + 1,)), point):  # it is undefined
                 return
             self.inhabited = True
-            if not self.holds(self.claim, point) and self.domain.complete:
-                raise Found(point)
+            if not self.holds(self.claim, point):
+                raise (
+                    Found(point)
+                    if self.domain.complete
+                    else Stuck("it fails without a hypothesis that could not be used")
+                )
 
     def _examine_sample(self, cell: Cell, sample: Mapping[Any, Number | Term]) -> None:
         """A symbol that should be an integer is rounded both ways."""

@@ -1,7 +1,8 @@
 """What the prover finds, and how it is put into words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from flint import arb
 
@@ -47,10 +48,18 @@ def rounded(value: Number, digits: int = 10) -> str:
     return f"{mantissa}e{exponent.lstrip('+')}" if exponent and mantissa != "0" else mantissa
 
 
+def _without_repeats(steps: Steps) -> Iterator[str]:
+    """A step that begins with the formula on which the last one ended calls it `this`."""
+    for last, step in pairwise(("", *steps)):
+        ends = (last[index + 1 :] for index, letter in enumerate(last) if letter == " ")
+        repeated = next((end for end in ends if step.startswith(f"{end} ") and step[len(end) + 1].isalpha()), None)
+        yield f"this{step.removeprefix(repeated)}" if repeated and repeated != "this" else step
+
+
 def account(proofs: Sequence[tuple[Cell, Steps]], subject: str) -> str:
     """The proof of the hardest case, as a sentence."""
     cell, steps = max(proofs, key=lambda proof: (len(proof[0].box), len(proof[1])))
-    line = "; ".join(steps[:MOST_STEPS]) + ("; and so on" if len(steps) > MOST_STEPS else "")
+    line = "; ".join(_without_repeats(steps[:MOST_STEPS])) + ("; and so on" if len(steps) > MOST_STEPS else "")
     if len(proofs) > 1:
         return f"Of {len(proofs)} cases, the hardest has {cell.described()}. There, {subject}: {line}."
     changed = any(isinstance(name, str) and name != value.text for name, value in cell.values.items())

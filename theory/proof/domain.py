@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import sympy as sp
 
@@ -34,14 +35,11 @@ class Domain:
             return {name for used in inputs(formula) for name in values.get(used, symbol(used)).symbols}
 
         names, parts = free(relation), [part for hypothesis in hypotheses for part in conjuncts(hypothesis)]
-        names = linked(names, map(free, parts))
+        names = _linked(names, map(free, parts))
         parts = [part for part in parts if free(part) <= names]
         declared = {str(p.args[0]): p for p in parts if isinstance(p, Membership) and free(p) == {str(p.args[0])}}
         stated = [part for part in parts if part not in declared.values()]
-        formulas = [relation, *stated, *(s.definition for s in symbols_in(relation, *stated) if s.definition)]
-        counted = set(COUNTS).union(
-            *(inputs(f) for formula in formulas for f in formula.atoms(sp.factorial, sp.binomial))
-        )
+        counted = set(COUNTS).union(*map(_inside_factorials, (relation, *stated)))
         named = set().union(*map(inputs, stated))
         trends = {toward.symbol.name: toward for toward in relation.trends} if isinstance(relation, Asymptotic) else {}
 
@@ -67,6 +65,10 @@ class Domain:
         )
         return Domain(ranges, tuple(conditions), " with ".join(filter(None, [listed(kinds), limits])), complete)
 
+    def tied_to(self, name: str) -> set[str]:
+        """The symbol, and those that the conditions join to it."""
+        return _linked([name], (condition.symbols for condition in self.conditions))
+
     def where(self, condition: Node) -> "Domain":
         return replace(self, conditions=(*self.conditions, condition))
 
@@ -87,7 +89,13 @@ class Domain:
         return cell
 
 
-def linked(names: Iterable[str], groups: Iterable[Iterable[str]]) -> set[str]:
+@lru_cache(maxsize=256)
+def _inside_factorials(statement: sp.Basic) -> frozenset[str]:
+    formulas = [statement, *(s.definition for s in symbols_in(statement) if s.definition is not None)]
+    return frozenset().union(*(inputs(f) for formula in formulas for f in formula.atoms(sp.factorial, sp.binomial)))
+
+
+def _linked(names: Iterable[str], groups: Iterable[Iterable[str]]) -> set[str]:
     """The names, and those that a chain of groups joins to them."""
     found, sets = set(names), [set(group) for group in groups]
     for _ in sets:

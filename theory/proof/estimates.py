@@ -6,6 +6,7 @@ from itertools import permutations
 
 from flint import fmpq
 
+from theory.proof.balls import floor, is_integer
 from theory.proof.functions import HALF, PI, derivative, exp, inverse, log, power, substituted
 from theory.proof.goals import Goal, Steps, Ways, shown
 from theory.proof.series import stirling
@@ -67,6 +68,18 @@ def by_entropy(goal: Goal) -> Ways:
             for bound in lower if side > 0 else [entropy] * (left < right):
                 replacement = [(top, c, side, bound + alone(left) + alone(right))]
                 yield partial(_replaced, goal, replacement, "a classical bound on the binomial coefficient", 0)
+
+
+def by_quadrants(goal: Goal) -> Ways:
+    """A sine or a cosine keeps its sign between two of its zeros."""
+    atom = goal.term.atoms[0]
+    if atom.kind not in ("sin", "cos") or (c := goal.term.parts.get(((atom, 1),))) is None or len(goal.term) > 1:
+        return
+    turns = atom.argument * inverse(PI, 1) + fmpq(atom.kind == "cos", 2)
+    samples = goal.prover.samples(goal.cell)
+    if is_integer(k := floor(turns.ball(samples[len(samples) // 2]))) and (c > 0) == (k.p % 2 == 0):
+        words = f"the argument of {shown(alone(atom), atom.kind)} stays between two of its zeros"
+        yield lambda: (words, *max(goal.need(turns - k), goal.need(-turns + k + 1), key=len))
 
 
 def _bounds(goal: Goal, atom: Atom, side: int) -> Iterator[Term]:

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import combinations, islice
 
 from flint import arb, fmpq
 
 from theory.proof.balls import Point
 from theory.proof.domain import Domain
 from theory.proof.growth import Question
+from theory.proof.subdivision import simplest
 from theory.proof.tree import PI, Node, call, number, symbol
-from theory.proof.work import Undefined, attempt
+from theory.proof.work import Stuck, Undefined, attempt
 
 MOST_FAMILIES = 600
+MOST_SWITCHES, STEEPEST, BISECTIONS = 8, 8, 18  # in the search for a power of the trend's symbol
 FAR = (fmpq(2) ** 40, fmpq(2) ** 120)  # where families are compared; only expansions decide anything
 _CONSTANTS = [number(fmpq(value)) for value in (1, 2, "1/2", 0, -1, 10, "1/10", -2)]
 
@@ -31,12 +33,14 @@ def paths(question: Question, domain: Domain, name: str, rising: bool) -> list[N
     return found + [-path for path in found] * (not rising and domain.ranges[name].low is None)
 
 
-def families(domain: Domain, name: str, path: Node, moving: set[str]) -> Iterator[Family]:
+def families(question: Question, domain: Domain, name: str, path: Node, moving: set[str]) -> Iterator[Family]:
     """Those that seem to stay in the domain. Only the `moving` symbols may depend on the trend."""
     n = symbol(name)
     log = call("log", n)
     rates = [n, n ** fmpq(1, 2), log, n / log, n / 2, n - 1, n ** fmpq(1, 4), n ** fmpq(3, 4), n**2, n**-1, -n]
     comparisons = [part for c in domain.conditions for part in c.walk() if part.op in (">", ">=", "=", "!=")]
+
+    corners = [comparison.args[0] for comparison in comparisons] + list(islice(_switches(question), MOST_SWITCHES))
 
     def options(other: str, known: Family) -> Iterator[Node]:
         found = _CONSTANTS[:1]
@@ -45,6 +49,9 @@ def families(domain: Domain, name: str, path: Node, moving: set[str]) -> Iterato
                 at_0, at_1 = (comparison.args[0].at({**known, other: number(value)}) for value in (0, 1))
                 end = at_0 / (at_0 - at_1)  # exact if the condition is linear
                 found += [end, end / 2, end * 2, end ** fmpq(1, 2)] if comparison.op != "=" else [end]
+        for gap in corners if other in moving else []:
+            if gap.symbols - known.keys() == {other} and (q := _exponent(gap, other, known, name)):
+                found += [n**q, n**q / 2, n**q * 2]
         found += [*rates, *_CONSTANTS[1:3]] if other in moving else _CONSTANTS[1:]
         for option in found:
             if domain.ranges[other].kind == "whole":
@@ -65,6 +72,36 @@ def families(domain: Domain, name: str, path: Node, moving: set[str]) -> Iterato
                 yield from extended(family)
 
     return islice(extended({name: path}), MOST_FAMILIES)
+
+
+def _switches(question: Question) -> Iterator[Node]:
+    """Formulas that change sign where another argument of a maximum, or another term of a sum, takes the lead."""
+    for node in call("*", question.lhs, question.rhs).walk():
+        for a, b in combinations(node.args, 2) if node.op in ("max", "+") else []:
+            yield call("abs", a) - call("abs", b)
+
+
+def _exponent(gap: Node, other: str, known: Family, name: str) -> fmpq | None:
+    """The q for which a formula seems to change sign where the other symbol is of the order of nᵠ."""
+
+    def root(size: int) -> fmpq:
+        values = point_on(known, name, fmpq(2) ** size).values
+
+        def positive(bits: fmpq) -> bool:
+            return Point({**values, other: arb(2) ** arb(bits)}).value(gap) > 0
+
+        low, high = fmpq(0), fmpq(STEEPEST * size)
+        high = high if positive(low) != positive(high) else -high
+        if (first := positive(low)) == positive(high):
+            raise Stuck("it keeps its sign")
+        for _ in range(BISECTIONS):
+            low, high = ((low + high) / 2, high) if positive((low + high) / 2) == first else (low, (low + high) / 2)
+        return low
+
+    with suppress(Undefined):
+        if slope := attempt(lambda: (root(120) - root(60)) / 60):
+            return simplest(slope - fmpq(1, 5000), slope + fmpq(1, 5000))
+    return None
 
 
 def _if_inside(domain: Domain, name: str, family: Family, newest: str) -> str | None:

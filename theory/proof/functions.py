@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import partial
+from itertools import permutations
 from math import factorial
 
 from flint import fmpq
@@ -112,8 +113,14 @@ def sine_and_cosine(term: Term) -> tuple[Term, Term]:
         count = int(abs(c)) if c.q == 1 and abs(c) <= LARGEST_MULTIPLE and monomial and part != PI else 1
         s, k = _of_angle(abs(c) - 2 * (abs(c) / 2).floor()) if part == PI else _of_part(part * (abs(c) / count))
         s *= 1 if c > 0 else -1
-        for _ in range(count):
-            sine, cosine = sine * k + cosine * s, cosine * k - sine * s
+        sine, cosine = _turned((sine, cosine), (s, k), count)
+    return sine, cosine
+
+
+def _turned(start: tuple[Term, Term], turn: tuple[Term, Term], count: int) -> tuple[Term, Term]:
+    (sine, cosine), (s, k) = start, turn
+    for _ in range(count):
+        sine, cosine = sine * k + cosine * s, cosine * k - sine * s
     return sine, cosine
 
 
@@ -226,13 +233,18 @@ def _slope(atom: Atom) -> Term:
 
 
 def aligned(term: Term) -> Term:
-    """The term with Γ(u + 1) written as u·Γ(u), wherever both occur."""
+    """The term with Γ(u + 1) written as u·Γ(u), and sin(2u) with sin(u) and cos(u), wherever both occur."""
     gammas, values = [atom for atom in term.nested if atom.kind == "lgamma"], {}
     for atom in gammas:
         shifts = [(atom.argument - other.argument).rational for other in gammas]
         if shift := max(int(k) for k in shifts if k is not None and k.q == 1 and k <= LONGEST_SHIFT):
             start = atom.argument - shift
             values[atom] = total([lgamma(start), *(log(start + k) for k in range(shift))])
+    waves = [atom for atom in term.nested if atom.kind in ("sin", "cos")]
+    for atom, other in permutations(waves, 2):
+        for count in range(2, LARGEST_MULTIPLE + 1):
+            if atom.argument == other.argument * count:
+                values[atom] = _turned((ZERO, ONE), _of_part(other.argument), count)[atom.kind == "cos"]
     return substituted(term, values) if values else term
 
 

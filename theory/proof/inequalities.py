@@ -17,6 +17,7 @@ METHODS = (
     algebra.by_factors,
     algebra.by_scaling,
     calculus.by_interior,
+    estimates.by_quadrants,
     algebra.by_inverses,
     algebra.by_logarithms,
     algebra.by_squaring,

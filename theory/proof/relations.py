@@ -1,8 +1,7 @@
 """A relation under hypotheses, in each of some cases, within one budget."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Literal
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -11,7 +10,7 @@ from theory.printing import text
 from theory.proof.asymptotics import Follower
 from theory.proof.comparisons import Comparer
 from theory.proof.decision import Decision, EmptyDomain, settings
-from theory.proof.domain import Domain, linked
+from theory.proof.domain import Domain
 from theory.proof.goals import Prover
 from theory.proof.growth import Question
 from theory.proof.inequalities import new_prover
@@ -19,11 +18,14 @@ from theory.proof.tree import Node, call, difference, infinity, number, tree
 from theory.proof.work import STEPS, Stuck, budget
 from theory.statement import Asymptotic, AtLeast, Below, BigO, BigOmega, Equal, Relation, Tends, Toward
 
+Case: TypeAlias = Mapping[sp.Symbol, sp.Expr]
+STEPS_FOR_A_CASE = 150  # enough to evaluate an ordinary formula, so that a long list of values can be checked
+
 
 def decide(
     relation: Relation,
     hypotheses: Sequence[sp.Basic] = (),
-    cases: Sequence[Mapping[sp.Symbol, sp.Expr]] = (),
+    cases: Sequence[Case] = (),
     steps: int = STEPS,
 ) -> Decision:
     """Prove or refute a relation wherever the hypotheses hold. Each case gives some symbols exact values.
@@ -32,68 +34,72 @@ def decide(
     >>> decide(parse_claim("x + 1/x >= 2"), [parse_condition("x != 0")]).point
     {'x': '-1'}
     """
-    decisions: list[Decision] = []
-    with budget(steps):
-        for decision in _decisions(relation, hypotheses, cases or [{}]):
-            decisions.append(decision)
+    found: list[tuple[Case, Decision]] = []
+    with budget(steps + STEPS_FOR_A_CASE * len(cases)):
+        for case, decision in _decisions(relation, hypotheses, cases or [{}]):
+            found.append((case, decision))
             if decision.holds is False:
                 break
-    first = min(decisions, key=lambda decision: (False, None, True).index(decision.holds))
-    reason = (
-        f"It holds in all {len(decisions)} cases. {first.reason}" if first.holds and decisions[1:] else first.reason
-    )
-    return replace(first, reason=reason, tried=[sides for decision in decisions for sides in decision.tried])
+    case, decision = min(found, key=lambda pair: (False, None, True).index(pair[1].holds))
+    given, reason = {name.name: text(case[name]) for name in sorted(case, key=str)}, decision.reason
+    if given:
+        reason = f"At {settings(given)}, {reason[0].lower()}{reason[1:]}"
+    if decision.holds and len(found) > 1:
+        reason = f"It holds in all {len(found)} cases. {reason}"
+    point = {**given, **decision.point} if decision.holds is False else {}
+    return Decision(decision.holds, reason, point, [sides for _, each in found for sides in each.tried])
 
 
 def _decisions(
-    relation: Relation, hypotheses: Sequence[sp.Basic], cases: Sequence[Mapping[sp.Symbol, sp.Expr]]
-) -> Iterator[Decision]:
-    prover, words, found = new_prover(), "", False
-    for case in cases:
-        given = {name.name: text(value) for name, value in sorted(case.items(), key=str) if value != name}
+    relation: Relation, hypotheses: Sequence[sp.Basic], cases: Sequence[Case]
+) -> Iterator[tuple[Case, Decision]]:
+    """For each case that has a point in the domain, and each trend."""
+    prover, words, first = new_prover(), "", True
+    for case in ({name: value for name, value in case.items() if value != name} for case in cases):
         for toward in relation.trends if isinstance(relation, Asymptotic) else [None]:
             try:
-                values = {name.name: tree(value) for name, value in case.items() if value != name}
+                values = {name.name: tree(value) for name, value in case.items()}
                 words = (domain := Domain.of(relation, hypotheses, values)).words
-                decision = _decide(relation, toward, domain, values, prover)
+                if toward is None:
+                    yield case, _comparer(relation, domain, values, prover).decide(explain=first)
+                else:
+                    yield case, _follower(relation, toward, domain, values, prover).decide()
             except EmptyDomain:
                 continue
             except (Stuck, RecursionError) as obstacle:
                 cause = obstacle if isinstance(obstacle, Stuck) else "it is nested too deeply"
-                decision = Decision(None, f"It was neither proved nor refuted{f' for {words}' * bool(words)}: {cause}.")
-            found = True
-            reason = (
-                f"At {settings(given)}, {decision.reason[0].lower()}{decision.reason[1:]}" if given else decision.reason
-            )
-            yield replace(
-                decision, reason=reason, point={} if decision.holds is not False else given | dict(decision.point)
-            )
-    if not found:
-        among = f" among {words}" if words else ""
+                yield (
+                    case,
+                    Decision(None, f"It was neither proved nor refuted{f' for {words}' * bool(words)}: {cause}."),
+                )
+            first = False
+    if first:
+        domain_words = f" ({words})" if words else ""
         raise InputError(
-            f"no point{among} meets the condition in `where` and leaves no side of {text(relation)} undefined"
+            f"the domain{domain_words} is empty: no point meets `where`, or {text(relation)} is undefined at each"
         )
 
 
-def _decide(
-    relation: Relation, toward: Toward | None, domain: Domain, values: Mapping[str, Node], prover: Prover
-) -> Decision:
-    if toward is None:
-        larger, smaller = relation.args if isinstance(relation, AtLeast) else relation.args[::-1]
-        sign = "=" if isinstance(relation, Equal) else ">" if isinstance(relation, Below) else ">="
-        finite = not any(map(infinity, relation.args))
-        sides = (tree(relation.lhs).at(values), tree(relation.rhs).at(values)) if finite else None
-        return Comparer(call(sign, difference(larger, smaller).at(values)), sides, domain, prover).decide()
-    name, endless = toward.symbol.name, infinity(relation.rhs) if isinstance(relation, Tends) else 0
-    if name not in domain.ranges:
+def _comparer(relation: Relation, domain: Domain, values: Mapping[str, Node], prover: Prover) -> Comparer:
+    larger, smaller = relation.args if isinstance(relation, AtLeast) else relation.args[::-1]
+    sign = "=" if isinstance(relation, Equal) else ">" if isinstance(relation, Below) else ">="
+    finite = not any(map(infinity, relation.args))
+    sides = (tree(relation.lhs).at(values), tree(relation.rhs).at(values)) if finite else None
+    return Comparer(call(sign, difference(larger, smaller).at(values)), sides, domain, prover)
+
+
+def _follower(
+    relation: Relation, toward: Toward, domain: Domain, values: Mapping[str, Node], prover: Prover
+) -> Follower:
+    if (name := toward.symbol.name) not in domain.ranges:
         raise Stuck(f"{name} has a fixed value")
-    lhs, rhs = tree(relation.lhs).at(values), number(1) if endless else tree(relation.rhs).at(values)
-    if isinstance(relation, Tends):
-        moves = rhs.symbols & linked([name], (condition.symbols for condition in domain.conditions))
-        tends: Literal["ratio", "value", "oo", "-oo"] = (
-            "ratio" if moves else "oo" if endless > 0 else "-oo" if endless else "value"
-        )
-        question = Question(lhs, rhs, tends=tends)
+    lhs = tree(relation.lhs).at(values)
+    if not isinstance(relation, Tends):
+        above, below = not isinstance(relation, BigOmega), not isinstance(relation, BigO)
+        question = Question(lhs, tree(relation.rhs).at(values), above, below)
+    elif side := infinity(relation.rhs):
+        question = Question(lhs, number(1), tends="oo" if side > 0 else "-oo")
     else:
-        question = Question(lhs, rhs, above=not isinstance(relation, BigOmega), below=not isinstance(relation, BigO))
-    return Follower(question, domain, name, toward.rising, prover).decide()
+        rhs = tree(relation.rhs).at(values)
+        question = Question(lhs, rhs, tends="ratio" if rhs.symbols & domain.tied_to(name) else "value")
+    return Follower(question, domain, name, toward.rising, prover)

@@ -118,7 +118,7 @@ class Term:
 
     @cached_property
     def text(self) -> str:
-        spend(2 * len(self))
+        spend(2 * len(self) * (len(self) > 1))  # shared constants are free, so that no count depends on earlier proofs
         ordered = sorted(self, key=lambda part: (part[1] < 0, not part[0], part[0]))
         return " + ".join(_written(*part) for part in ordered).replace("+ -", "- ") or "0"
 

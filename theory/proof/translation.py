@@ -6,12 +6,12 @@ from math import factorial
 
 from flint import arb, fmpq
 
-from theory.proof import balls, functions
+from theory.proof import balls, functions, tree
 from theory.proof.cells import Cell, Range
 from theory.proof.functions import FUNCTIONS, PI
 from theory.proof.splitting import FEW, Outside, Refine, Signs, Varies, strict_sign
 from theory.proof.terms import EXPANDED, ONE, ZERO, Atom, Term, constant, exponent_of, is_natural, total
-from theory.proof.tree import Node, symbol
+from theory.proof.tree import Node, call, symbol
 from theory.proof.work import Stuck, Undefined, spend
 
 
@@ -129,7 +129,7 @@ class Translator:
             if q is not None:
                 raise Undefined
             raise Stuck("a negative number has a power that may not be whole")
-        turn = self.wave(Node("cos", (node,)), PI * exponent) if side < 0 else ONE
+        turn = self.wave(call("cos", tree.PI * node.args[1]), PI * exponent) if side < 0 else ONE
         if q is None:
             return functions.exp(exponent * self._log(base * side)) * turn
         return functions.power(base * side, q, self._known_sign) * turn

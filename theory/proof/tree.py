@@ -1,9 +1,9 @@
 """Formulas and conditions as plain trees over a few operations. sympy simplifies nothing on the way."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
-from typing import Any
+from functools import cache, lru_cache, reduce
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
 import sympy as sp
 from flint import fmpq
@@ -12,36 +12,28 @@ from theory.proof.work import Stuck
 from theory.symbols import Abbreviation, IsInteger, Root, written_out
 
 
-@dataclass(frozen=True, eq=False)
 class Node:
     """An operation on other nodes. A `number` holds a fraction as its `value`, and a `symbol` or `root` a name.
 
-    The conditions `>`, `>=`, `=` and `!=` compare their one argument with zero.
+    The conditions `>`, `>=`, `=` and `!=` compare their one argument with zero. Equal nodes are one object, so a
+    formula that repeats its parts costs no more than its distinct parts do.
     """
 
     op: str
-    args: tuple["Node", ...] = ()
-    value: Any = None
+    args: tuple["Node", ...]
+    value: Any
+    symbols: frozenset[str]
+    operations: frozenset[str]
+    _made: ClassVar[WeakValueDictionary[Any, "Node"]] = WeakValueDictionary()
 
-    @cached_property
-    def _hash(self) -> int:
-        return hash((self.op, self.args, self.value))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and (self.op, self.value, self.args) == (other.op, other.value, other.args)
-
-    @cached_property
-    def symbols(self) -> frozenset[str]:
-        if self.op == "symbol":
-            return frozenset([self.value])
-        return frozenset().union(*(arg.symbols for arg in self.args)) - {self.value}
-
-    @cached_property
-    def operations(self) -> frozenset[str]:
-        return frozenset([self.op]).union(*(arg.operations for arg in self.args))
+    def __new__(cls, op: str, args: tuple["Node", ...] = (), value: Any = None) -> "Node":
+        if (self := cls._made.get(key := (op, args, value))) is None:
+            self = cls._made[key] = super().__new__(cls)
+            self.op, self.args, self.value = key
+            inner = frozenset().union(*(arg.symbols for arg in args))
+            self.symbols = frozenset([value]) if op == "symbol" else inner - {value} if op == "root" else inner
+            self.operations = frozenset([op]).union(*(arg.operations for arg in args))
+        return self
 
     def walk(self) -> Iterator["Node"]:
         """Every distinct node, parents first."""
@@ -53,11 +45,17 @@ class Node:
 
     def at(self, values: Mapping[str, "Node"]) -> "Node":
         """The formula with others in place of its symbols."""
-        if not (used := {name: values[name] for name in self.symbols if name in values}):
-            return self
-        return (
-            used[self.value] if self.op == "symbol" else Node(self.op, tuple(a.at(used) for a in self.args), self.value)
-        )
+
+        @cache
+        def replaced(node: Node) -> Node:
+            if node.symbols.isdisjoint(values):
+                return node
+            if node.op == "root":  # whose unknown is no symbol of the formula
+                gap = node.args[0].at({name: value for name, value in values.items() if name != node.value})
+                return Node("root", (gap, *map(replaced, node.args[1:])), node.value)
+            return values[node.value] if node.op == "symbol" else Node(node.op, tuple(map(replaced, node.args)))
+
+        return replaced(self)
 
     def __add__(self, other: Any) -> "Node":
         return Node("+", (self, number(other)))

@@ -1,15 +1,16 @@
 """Orders that are uniform in several symbols. Each case gets a constant, and is then an inequality to prove."""
 
+from collections.abc import Iterator
 from functools import partial
 
-from flint import arb, fmpq
+from flint import arb
 
 from theory.proof import balls
-from theory.proof.cells import Cell, short
+from theory.proof.cells import Cell
 from theory.proof.decision import account
 from theory.proof.domain import Domain
 from theory.proof.functions import inverse
-from theory.proof.goals import DEPTHS, Prover, Steps
+from theory.proof.goals import DEPTHS, Prover, Steps, shown
 from theory.proof.inequalities import on_cell, strategies
 from theory.proof.splitting import Outside, Splitter
 from theory.proof.terms import ONE, Term
@@ -57,19 +58,29 @@ class Uniform:
             except Undefined:
                 raise Outside from None
 
-        cells = [
-            (cell, *self._with_constant(cell, *pair)) for start in starts for cell, pair in splitter.cases(start, sides)
-        ]
+        cells = [(cell, a, b) for start in starts for cell, (a, b) in splitter.cases(start, sides)]
+        constants = [list(self._constants(*case)) for case in cells]
+        if not all(constants):
+            raise Stuck("the ratio seems to be unbounded")
+
+        def bounded(cell: Cell, small: Term, large: Term, constant: Term) -> Steps | None:
+            steps = on_cell(self.prover, large * constant - small, cell, False, depth)
+            if steps and on_cell(self.prover, small if signed else large * constant + small, cell, False, depth):
+                return f"C = {shown(constant, 'a function of the fixed symbols')} will do", *steps
+            return None
+
         proofs = []
-        for cell, small, large, words in cells:
-            steps = on_cell(self.prover, large - small, cell, False, depth)
-            if not steps or not on_cell(self.prover, small if signed else large + small, cell, False, depth):
+        for case, options in zip(cells, constants, strict=True):
+            ways = (
+                attempt(partial(bounded, *case, option), 1 / (len(options) - i)) for i, option in enumerate(options)
+            )
+            if not (steps := next(filter(None, ways), None)):
                 raise Stuck("no proof was found")
-            proofs.append((cell, (words, *steps)))
+            proofs.append((case[0], steps))
         return proofs
 
-    def _with_constant(self, cell: Cell, a: Term, b: Term) -> tuple[Term, Term, str]:
-        """a, and b times a constant that the samples suggest."""
+    def _constants(self, cell: Cell, a: Term, b: Term) -> Iterator[Term]:
+        """Bounds on |a|/b that the samples suggest: a number, times a power of a weight in the fixed symbols."""
         weight = ONE
         for value in (cell.values[name] for name in sorted(self.fixed) if cell.values[name].variables):
             signs = self.prover.signs(value, Cell(cell.ranges))
@@ -77,16 +88,12 @@ class Uniform:
             weight *= size + inverse(size, 1) if size else ONE
         samples = [p for p in self.prover.samples(cell) if all(f.ball(p) * sign > 0 for f, sign in cell.facts)]
         for power in (0, 1, 2) if weight != ONE else (0,):
-            weighted = b * weight**power
-            pairs = [(abs(arb(a.ball(p))), arb(weighted.ball(p))) for p in samples]
+            pairs = [(abs(arb(a.ball(p))), arb(b.ball(p) * weight.ball(p) ** power)) for p in samples]
             if any(below < 0 or (below == 0 and above > 0) for above, below in pairs):
-                break
-            ratios = sorted(
-                r.upper() for above, below in pairs if (r := above / below).rel_accuracy_bits() > 8 and r > 0
-            )
-            largest = ratios[-1] if ratios else arb(1)
-            if largest < SPREAD * max(arb(1), ratios[len(ratios) // 2] if ratios else arb(1)) and largest < 1e300:
-                constant = fmpq(2) ** (int(balls.floor(largest * 2)).bit_length())
-                scaled = f"{short(constant)}*({weight})^{power}" if power else short(constant)
-                return a, weighted * constant, f"C = {scaled} will do"
-        raise Stuck("the ratio seems to be unbounded")
+                return
+            quotients = (above / below for above, below in pairs)
+            ratios = sorted(ratio.upper() for ratio in quotients if ratio.rel_accuracy_bits() > 8 and ratio > 0) or [
+                arb(1)
+            ]
+            if ratios[-1] < SPREAD * max(arb(1), ratios[len(ratios) // 2]) and ratios[-1] < 1e300:
+                yield weight**power * 2 ** int(balls.floor(ratios[-1] * 2)).bit_length()
