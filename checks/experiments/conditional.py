@@ -49,7 +49,7 @@ def less_sparse_sets(at: Point, sample: Sample) -> Measured:
 
 @experiment(
     "conditional-process-mean",
-    together(0.5, 3.5, 7, m=lambda at: math.ceil(2.1 * at.s * math.log(2 * at.N / at.s)), epsilon=0.25),
+    together(sizes(0.5, 3.5, 7), m=lambda at: math.ceil(2.1 * at.s * math.log(2 * at.N / at.s)), epsilon=0.25),
     draws=(64, 256),
 )
 def wider_and_less_sparse(at: Point, sample: Sample) -> Measured:

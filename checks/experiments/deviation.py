@@ -7,7 +7,7 @@ import numpy as np
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
-from checks.experiments.sweeps import together
+from checks.experiments.sweeps import ROWS, squarings, together
 from checks.grid import Grid, Point, decades, grid, sizes
 from numerics.geometry import normal_sparse_support
 from numerics.model import Sample
@@ -46,7 +46,7 @@ def on_sphere(at: Point, least: Any, greatest: Any) -> Measured:
 
 
 @experiment(
-    EVERY, sweep(law=["gaussian", "rademacher"], m=sizes(1, 7), N=6, **SPHERE), paired=("m",), draws=(400, 3200)
+    EVERY, sweep(law=["gaussian", "rademacher"], m=[10, *ROWS], N=6, **SPHERE), paired=("m",), draws=(400, 3200)
 )
 def taller_matrices(at: Point, sample: Sample) -> Measured:
     """T is the unit sphere, or the whole space where it must be convex, so the extreme singular values give the
@@ -56,7 +56,7 @@ def taller_matrices(at: Point, sample: Sample) -> Measured:
 
 @experiment(
     EVERY,
-    sweep(aspect=[0.25, 1, 100], N=sizes(0.5, 3.5, 7), m=lambda at: math.ceil(at.aspect * at.N), **SPHERE),
+    sweep(aspect=[0.25, 1, 100], N=sizes(1, 4, 7), m=lambda at: math.ceil(at.aspect * at.N), **SPHERE),
     draws=(200, 800),
 )
 def larger_spheres(at: Point, sample: Sample) -> Measured:
@@ -130,7 +130,7 @@ def longer_columns(at: Point, sample: Sample) -> Measured:
     return {"D_hull": Bracket(at.r * np.abs(longest), at.r * np.maximum(1, 1 + longest))}
 
 
-@experiment("sparse-hull-deviation", together(2, 18, 9, m=2, **SETTINGS), draws=(4, 16))
+@experiment("sparse-hull-deviation", together(squarings(2), 1 / 2, m=2, **SETTINGS), draws=(4, 16))
 def longer_rows(at: Point, sample: Sample) -> Measured:
     """As s grows like log N, again with very few Gaussian rows. Each row reaches the norm of its s largest entries on
     a sparse unit vector, and no more on their hull. So the greatest ‖Ax‖ lies between the largest of these norms and

@@ -5,12 +5,13 @@ from scipy import linalg
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
-from checks.experiments.sweeps import together
+from checks.experiments.sweeps import squarings, together
 from checks.grid import Point, decades, grid, sizes
 from numerics import solve
 from numerics.caps import Cap
 from numerics.geometry import capped_support, cone_distance, hull_gauge, normal_sparse_support
 from numerics.model import Model, Sample
+from numerics.spectra import chi_mean
 
 
 def sparse_supremum(at: Point, sample: Sample) -> Measured:
@@ -18,7 +19,7 @@ def sparse_supremum(at: Point, sample: Sample) -> Measured:
     return {"X_sparse": 2 * normal_sparse_support(sample.rng, at.N, at.s, 25)}
 
 
-@experiment("sparse-width", grid(s=[1, 30], N=sizes(2, 14, 7)), draws=(8, 64))
+@experiment("sparse-width", grid(s=[1, 30], N=squarings(2)), draws=(8, 64))
 def sparse_in_more_entries(at: Point, sample: Sample) -> Measured:
     """The supremum is twice the norm of the s largest entries of g, which are drawn as order statistics."""
     return sparse_supremum(at, sample)
@@ -30,7 +31,7 @@ def sparse_in_proportion(at: Point, sample: Sample) -> Measured:
     return sparse_supremum(at, sample)
 
 
-@experiment("sparse-width", together(2, 14, 7), draws=(8, 64))
+@experiment("sparse-width", together(squarings(2)), draws=(8, 64))
 def sparse_as_both_grow(at: Point, sample: Sample) -> Measured:
     """As s grows like log N."""
     return sparse_supremum(at, sample)
@@ -44,6 +45,9 @@ def cone_supremum(at: Point, sample: Sample) -> Measured:
     return {"X_cone": Bracket(length if length else -np.linalg.norm(g), length)}  # in the polar cone it is not positive
 
 
+LENGTHS = 400  # of normal vectors, which cost far less than one supremum
+
+
 @experiment(
     "polytope-width-upper",
     grid(m=[10, 80], N=lambda at: 4 * at.m, r=decades(-2, -0.05, 7)),
@@ -52,10 +56,12 @@ def cone_supremum(at: Point, sample: Sample) -> Measured:
 )
 def capped_polytope(at: Point, sample: Sample) -> Measured:
     """T is the hull of N random unit vectors and their negatives. Each supremum lies between a feasible point and a
-    dual bound."""
-    columns = sample.rng.standard_normal((at.m, at.N))
+    dual bound. It is proportional to the length of g, which is independent of the direction, so each direction is given
+    the mean length of 400 normal vectors."""
+    columns, g = sample.rng.standard_normal((at.m, at.N)), sample.rng.standard_normal((LENGTHS, at.m))
     columns /= np.linalg.norm(columns, axis=0)
-    return {"X_cap": Bracket(*capped_support(columns, sample.rng.standard_normal(at.m), at.r))}
+    lengths = np.linalg.norm(g, axis=1)
+    return {"X_cap": Bracket(*capped_support(columns, g[0] * lengths.mean() / lengths[0], at.r))}
 
 
 @experiment(
@@ -109,9 +115,10 @@ def one_random_hull(at: Point, sample: Sample) -> Measured:
     draws=(50, 800),
 )
 def huge_random_hulls(at: Point, sample: Sample) -> Measured:
-    """A fresh Gaussian matrix for each draw, and radii from the one that matches s down to a thousandth of it."""
+    """A fresh Gaussian matrix for each draw, and radii from the one that matches s down to a thousandth of it. The
+    supremum is proportional to the length of z, which is independent of the direction and is replaced by its mean."""
     cap = Cap.of(sample.draw(Model(at.N, at.m, 0)), at.alpha.max())
-    return {"X_hull": Bracket(*cap.support(at.alpha))}
+    return {"X_hull": Bracket(*cap.support(at.alpha)).map(lambda end: end * chi_mean(at.m) / cap.noise)}
 
 
 @experiment("projection-lemma", grid(m=[2, 3, 10], dilation=[1.01, 1.5, 10]), vector=("dilation",), draws=(200, 1600))

@@ -4,8 +4,9 @@ import numpy as np
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
-from checks.experiments.sweeps import together
-from checks.grid import Point, decades, grid, sizes
+from checks.experiments.sweeps import more_spikes, squarings, together
+from checks.experiments.tall import tuned_losses
+from checks.grid import Point, decades, grid
 from numerics.model import Draw, Model, Sample
 
 
@@ -53,24 +54,23 @@ def flat_denoising(at: Point, sample: Sample) -> Measured:
 
 
 def tuned_loss(at: Point, sample: Sample) -> Measured:
-    return {"L_ls": Bracket(*sample.draw(Model(at.N, at.m, at.s, eta=1e-9)).farthest_loss(0.0))}
+    return {"L_ls": tuned_losses(at, sample, np.array([1e-9]))}
 
 
-@experiment(
-    "ls-tuned-rate bp-minimax", grid(N=sizes(4, 16, 7), m=lambda at: at.N // 4, s=3), paired=("N",), draws=(100, 3200)
-)
+@experiment("ls-tuned-rate bp-minimax", grid(N=squarings(4), m=lambda at: at.N // 4, s=3), draws=(100, 800))
 def tuned_in_more_entries(at: Point, sample: Sample) -> Measured:
-    """A fresh Gaussian matrix for each draw, and three spikes 10⁹ times the noise."""
+    """A fresh Gaussian matrix for each draw, and three spikes 10⁹ times the noise. Beyond N = 10¹⁸ the columns that enter
+    are orthonormal to within rounding, so LS denoises Aᵀz, and each value is a mean of several losses."""
     return tuned_loss(at, sample)
 
 
-@experiment("ls-tuned-rate", grid(N=10**10, m=25 * 10**8, s=sizes(0, 3, 7)), draws=(100, 800))
+@experiment("ls-tuned-rate", more_spikes(7), draws=(100, 800))
 def tuned_with_more_spikes(at: Point, sample: Sample) -> Measured:
-    """The same at N = 10¹⁰, with ever more spikes."""
+    """The same with ever more spikes, at N/s = 10⁶."""
     return tuned_loss(at, sample)
 
 
-@experiment("ls-tuned-rate", together(4, 16, 7, m=lambda at: at.N // 4), paired=("N",), draws=(100, 800))
+@experiment("ls-tuned-rate", together(squarings(4), 1 / 4, m=lambda at: at.N // 4), draws=(100, 800))
 def tuned_as_both_grow(at: Point, sample: Sample) -> Measured:
     """The same as s grows like log N."""
     return tuned_loss(at, sample)

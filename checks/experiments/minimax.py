@@ -7,7 +7,8 @@ from scipy import special
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
-from checks.experiments.sweeps import together
+from checks.experiments.sweeps import more_spikes, squarings, together
+from checks.experiments.tall import qp_losses, tuned_losses
 from checks.grid import Grid, Point, grid, sizes
 from numerics.benchmark import missed_spike
 from numerics.model import Model, Sample
@@ -30,42 +31,40 @@ def penalty(at: Point) -> float:
 def three_risks(at: Point, sample: Sample) -> Measured:
     qp = np.empty(len(at.eta))
     for eta in NOISE_LEVELS:
-        draw = sample.draw(Model(at.N, at.m, at.s, eta))
-        qp[at.eta == eta] = draw.solve("qp", eta * at.lam[at.eta == eta]).loss
+        qp[at.eta == eta] = qp_losses(at, sample, eta, at.lam[at.eta == eta])
     bayes = bayes_losses(at, sample, 16).mean()
-    tuned = sample.draw(Model(at.N, at.m, at.s, min(NOISE_LEVELS))).solve("ls_offset", 0.0).loss
+    tuned = tuned_losses(at, sample, np.array([min(NOISE_LEVELS)]))
     return {"M_star": Bracket(bayes), "bayes": bayes, "L_qp": qp, "L_star": tuned}
 
 
 @experiment(
     "risk-equivalence",
-    grid(N=sizes(4, 16, 5), m=lambda at: at.N // 4, s=8, eta=NOISE_LEVELS, factor=FACTORS, lam=penalty),
-    paired=("N",),
+    grid(N=squarings(4), m=lambda at: at.N // 4, s=8, eta=NOISE_LEVELS, factor=FACTORS, lam=penalty),
     vector=("eta", "factor"),
     draws=(50, 800),
 )
 def risks_in_more_entries(at: Point, sample: Sample) -> Measured:
     """B is a Bayes risk for one spike of size η√log(N/s) in each of s blocks. QP is tried near λ = √(2 log(N/s)), on
-    spikes near that threshold and far above it; the latter also give R*."""
+    spikes 5 and 10⁹ times the noise; the latter also give R*. Beyond N = 10¹⁸ the columns that enter are orthonormal to
+    within rounding, so the programs denoise Aᵀz, and each value is a mean of several losses."""
     return three_risks(at, sample)
 
 
 @experiment(
     "risk-equivalence",
-    grid(N=10**10, m=25 * 10**8, s=sizes(0, 3, 5), eta=NOISE_LEVELS, factor=FACTORS, lam=penalty),
+    more_spikes(5, eta=NOISE_LEVELS, factor=FACTORS, lam=penalty),
     paired=("s",),
     vector=("eta", "factor"),
     draws=(50, 400),
 )
 def risks_with_more_spikes(at: Point, sample: Sample) -> Measured:
-    """The same at N = 10¹⁰, with ever more spikes."""
+    """The same with ever more spikes, at N/s = 10⁶."""
     return three_risks(at, sample)
 
 
 @experiment(
     "risk-equivalence",
-    together(4, 16, 5, m=lambda at: at.N // 4, eta=NOISE_LEVELS, factor=FACTORS, lam=penalty),
-    paired=("N",),
+    together(squarings(4), 1 / 4, m=lambda at: at.N // 4, eta=NOISE_LEVELS, factor=FACTORS, lam=penalty),
     vector=("eta", "factor"),
     draws=(50, 400),
 )
@@ -116,14 +115,22 @@ def floor_and_energy(at: Point, sample: Sample) -> Measured:
 
 
 @experiment(
-    "minimax-frobenius-bound",
-    grid(N=sizes(7, 15, 5), s=sizes(0, 3, 5), m=10**6, scale=0.5),
-    paired=("N", "s"),
-    draws=(2, 16),
+    "minimax-frobenius-bound", grid(N=squarings(8), s=[1, 1000], m=10**6, scale=0.5), paired=("N", "s"), draws=(2, 16)
 )
 def hidden_spikes(at: Point, sample: Sample) -> Measured:
     """M* is at least the Bayes risk for one spike in each of s blocks, each too small to be found reliably. The matrix
     is Gaussian, and the posterior is drawn from the law of its largest terms."""
+    return floor_and_energy(at, sample)
+
+
+@experiment(
+    "minimax-frobenius-bound",
+    grid(ratio=[10**4, 10**12], s=sizes(0, 3, 5), N=lambda at: at.ratio * at.s, m=10**6, scale=0.5),
+    paired=("s",),
+    draws=(2, 16),
+)
+def more_hidden_spikes(at: Point, sample: Sample) -> Measured:
+    """The same as s grows with N/s held."""
     return floor_and_energy(at, sample)
 
 

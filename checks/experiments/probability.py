@@ -1,12 +1,13 @@
 """Random matrices and Gaussian processes."""
 
+import math
 from itertools import combinations
 
 import numpy as np
 from scipy import special
 
 from checks.experiment import Measured, experiment
-from checks.experiments.sweeps import together
+from checks.experiments.sweeps import ROWS, squarings, together
 from checks.grid import Point, grid, sizes
 from numerics.geometry import normal_sparse_support
 from numerics.model import Sample
@@ -22,7 +23,7 @@ def isometry_constant(G: Array, s: int) -> float:
 
 @experiment(
     "subgaussian-rip",
-    grid(N=8, s=3, epsilon=0.1, law=["gaussian", "rademacher"], m=sizes(2, 8)),
+    grid(N=8, s=3, epsilon=0.1, law=["gaussian", "rademacher"], m=ROWS),
     paired=("m",),
     draws=(200, 6400),
 )
@@ -31,9 +32,15 @@ def more_rows(at: Point, sample: Sample) -> Measured:
     return {"delta": isometry_constant(gram(sample.rng, at.law, at.m, at.N), at.s)}
 
 
-@experiment("subgaussian-rip", grid(N=sizes(1, 13, 7), s=1, epsilon=0.1, m=10**5), draws=(4, 32))
+def logarithmic_rows(at: Point) -> int:
+    """A fixed multiple of s·log N, so that δ neither vanishes nor nears 1."""
+    return round(1000 * at.s * math.log(at.N))
+
+
+@experiment("subgaussian-rip", grid(N=squarings(1), s=1, epsilon=0.1, m=logarithmic_rows), draws=(4, 32))
 def more_columns(at: Point, sample: Sample) -> Measured:
-    """δ₁ of a Gaussian matrix is the largest |χ²/m − 1| among N columns, drawn from the law of the extremes."""
+    """δ₁ of a Gaussian matrix is the largest |χ²/m − 1| among N columns, drawn from the law of the extremes. There
+    are 1000·log N rows."""
     least, greatest = column_extremes(sample.rng, at.m, at.N, 250)
     return {"delta": np.maximum(-least, greatest)}
 
@@ -45,7 +52,7 @@ def larger_supports(at: Point, sample: Sample) -> Measured:
     return {"delta": max(-least, greatest)}
 
 
-@experiment("subgaussian-rip", together(2, 18, 9, epsilon=0.1, m=10**5), draws=(4, 32))
+@experiment("subgaussian-rip", together(squarings(2), 1 / 2, epsilon=0.1, m=logarithmic_rows), draws=(4, 32))
 def closest_columns(at: Point, sample: Sample) -> Measured:
     """As s grows like log N, for a Gaussian matrix. The supports are too many to list, so one is chosen: the first
     column and the s − 1 most correlated with it, whose inner products with it are drawn as order statistics."""
@@ -87,7 +94,7 @@ PROCESSES = {  # the process is this matrix times a standard normal vector
 @experiment(
     "sudakov-fernique",
     grid(first=[*PROCESSES], second=[*PROCESSES], order=["Y above X in increments", "Y above X in variances"]),
-    draws=(8, 16),
+    draws=(8, 64),
 )
 def compared_processes(at: Point, sample: Sample) -> Measured:
     """Every pair of three processes on 30 points. Y is scaled by the least factor that makes all its increments, or
@@ -95,7 +102,7 @@ def compared_processes(at: Point, sample: Sample) -> Measured:
     X, Y = PROCESSES[at.first], PROCESSES[at.second]
     i, j = np.triu_indices(TIMES, 1)
     spreads = [np.linalg.norm(M[i] - M[j] if at.order.endswith("increments") else M, axis=1) for M in (X, Y)]
-    g = sample.rng.standard_normal((300, TIMES + 1))
+    g = sample.rng.standard_normal((2500, TIMES + 1))
     return {
         "X": (g @ X.T).max(axis=1, keepdims=True),
         "Y": (g @ Y.T).max(axis=1, keepdims=True) * (spreads[0] / spreads[1]).max(),

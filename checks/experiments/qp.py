@@ -42,7 +42,7 @@ def growing_dimension(at: Point, sample: Sample) -> Measured:
     return qp_loss(at, sample)
 
 
-@experiment("qp-right-stability", together(4, 16, 7, m=lambda at: at.N // 4, lam=threshold), draws=(50, 400))
+@experiment("qp-right-stability", together(sizes(4, 16, 7), m=lambda at: at.N // 4, lam=threshold), draws=(50, 400))
 def growing_together(at: Point, sample: Sample) -> Measured:
     """A Gaussian matrix and λ = 2√(2 log N), as s grows like log N."""
     return qp_loss(at, sample)

@@ -4,8 +4,9 @@ import numpy as np
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
-from checks.experiments.sweeps import together
-from checks.grid import Point, decades, grid, sizes
+from checks.experiments.sweeps import more_spikes, squarings, together
+from checks.experiments.tall import tuned_losses
+from checks.grid import Point, decades, grid
 from numerics import Design, make_gauge, solve
 from numerics.geometry import effectively_sparse_support
 from numerics.model import Model, Sample
@@ -17,39 +18,38 @@ NOISE_LEVELS = [1, 0.2, 1e-9]
 
 
 def at_each_noise_level(at: Point, sample: Sample) -> Measured:
-    losses = np.hstack([sample.draw(Model(at.N, at.m, at.s, eta)).solve("ls_offset", 0.0).loss for eta in at.eta])
+    losses = tuned_losses(at, sample, at.eta)
     return {"L_ls": losses, "L_star": losses[-1]}
 
 
 @experiment(
     "ls-uniform-in-noise tuned-risk-vs-benchmark",
-    grid(N=sizes(4, 16, 5), m=lambda at: at.N // 4, s=8, eta=NOISE_LEVELS),
-    paired=("N",),
+    grid(N=squarings(4), m=lambda at: at.N // 4, s=8, eta=NOISE_LEVELS),
     vector=("eta",),
     draws=(50, 800),
 )
 def noise_levels_in_more_entries(at: Point, sample: Sample) -> Measured:
-    """A fresh Gaussian matrix for each draw. The spikes are lost in the noise, near the threshold of detection, and so
-    far above it as to stand for the limit."""
+    """A fresh Gaussian matrix for each draw. The spikes are 1, 5 and 10⁹ times the noise: lost in it, near the
+    threshold of detection at the smaller N, and so far above it as to stand for the limit. Beyond N = 10¹⁸ the columns
+    that enter are orthonormal to within rounding, so LS denoises Aᵀz, and each value is a mean of several losses."""
     return at_each_noise_level(at, sample)
 
 
 @experiment(
     "ls-uniform-in-noise tuned-risk-vs-benchmark",
-    grid(N=10**10, m=25 * 10**8, s=sizes(0, 3, 5), eta=NOISE_LEVELS),
+    more_spikes(5, eta=NOISE_LEVELS),
     paired=("s",),
     vector=("eta",),
     draws=(50, 400),
 )
 def noise_levels_with_more_spikes(at: Point, sample: Sample) -> Measured:
-    """The same at N = 10¹⁰, with ever more spikes."""
+    """The same with ever more spikes, at N/s = 10⁶."""
     return at_each_noise_level(at, sample)
 
 
 @experiment(
     "ls-uniform-in-noise tuned-risk-vs-benchmark",
-    together(4, 16, 5, m=lambda at: at.N // 4, eta=NOISE_LEVELS),
-    paired=("N",),
+    together(squarings(4), 1 / 4, m=lambda at: at.N // 4, eta=NOISE_LEVELS),
     vector=("eta",),
     draws=(50, 400),
 )
