@@ -29,7 +29,8 @@ _LEVEL = 1e-14  # relative to a subgradient; a careful solve leaves no steeper s
 _MAX_STRETCH = 1e7  # of t·‖w‖ over ‖h‖; rounding grows with it
 _LAST_STRETCH = 2e9  # the same on a long way down a slight slope, where rounding nears the error that is allowed
 _NEIGHBOUR = 1e-3  # the relative step in λ over which the sensitivity of h is measured
-_STUCK = 60  # Newton steps in one round beyond _MAX_STRETCH, where rounding can keep them from converging
+_SWAMPED = 1e-12  # a λ below this share of t·S² is lost in the rounding of the Hessian
+_STUCK = 60  # Newton steps in one late round, after which such a solve is given up
 _LONG_WAY = 20  # rounds
 _SHORTEST = 1e-4  # of ‖h‖; errors are measured against x too, unless it is shorter still
 
@@ -274,12 +275,15 @@ class Lagrangian:
         for _ in range(_MAX_STEPS):
             size, noise, moved = self._size(at), self._noise(at), norm(at.h - centre)
             infeasibility, allowed = norm(at.gradient), (_CAREFUL if self.careful else TOLERANCE) * size + noise
+            if self.careful:  # rounding may keep that out of reach, and what is left counts towards the error
+                allowed *= max(effort - _STUCK / 6, 1)
             if (misfit := norm(self.S * at.gradient) / self.data) > 1e-7:  # accurate in x, but not yet in Ax
                 allowed = min(allowed, infeasibility * 1e-7 / misfit)
             # The proximal-point method converges if the errors of its steps have a finite sum.
             if infeasibility > max(allowed, 0.02 * moved / rounds**2):
                 best, effort = min(best, infeasibility), effort + 1
-                if effort > _STUCK and at.t * self._pull(at) > _MAX_STRETCH / 2 * size:
+                swamped = 0 < lam < _SWAMPED * at.t * self.S[0] ** 2 and at.t * self._pull(at) > _MAX_STRETCH / 2 * size
+                if effort > _STUCK and swamped and rounds > _LONG_WAY / 3:
                     break
                 stepped = self._newton_step(at, centre, damping, best)
                 if stepped is None:
@@ -295,8 +299,8 @@ class Lagrangian:
             if settled and (not self.careful or moved + self._blur(at) <= _LEVEL * at.t * pull):
                 self.last = replace(at, moved=moved)
                 return self.last
-            # A longer proximal step needs fewer rounds, but makes each harder.
-            growth = 50.0 if settled else 5.0 if effort <= 3 else 2.0
+            # A longer proximal step needs fewer rounds, but makes each harder. Only a long one shows a slight slope.
+            growth = 50.0 if settled and at.t * pull < _MAX_STRETCH / 200 * size else 5.0 if effort <= 3 else 2.0
             longest = max((_MAX_STRETCH if rounds < _LONG_WAY else _LAST_STRETCH) * size, self.rounding / _LEVEL * 4)
             centre, best, effort, rounds = at.h, math.inf, 0, rounds + 1
             at = self._iterate(lam, min(growth * at.t, longest / pull), centre, at.w)
