@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from numerics.engines import path, proximal
-from numerics.engines.proximal import DenseSystem, penalised
+from numerics.engines.proximal import DenseSystem, curvature, penalised
 from numerics.engines.proximal.newton import Lagrangian
 from numerics.engines.proximal.point import Target
 from numerics.gauges import make_gauge
@@ -195,3 +195,9 @@ def test_the_path_resolves_a_loss_far_below_the_noise(shortfall):
         entry = float((correlations.max() - Decimal(lam)) / (a @ a))
     assert loss_curves(A, np.zeros(20), 1, z, {"qp": [lam]})["qp"][0, 0] / entry**2 == pytest.approx(1, rel=1e-9)
     assert solve(A, z, "qp", lam).gauge / entry == pytest.approx(1, rel=1e-9)
+
+
+def test_the_probe_finds_what_a_factorisation_would(monkeypatch):
+    """Large faces are only probed by products, which is forced here on small ones."""
+    monkeypatch.setattr(curvature, "_FACTORISED", 0)
+    test_no_certified_loss_is_wrong_and_most_are_certified(by_proximal_solver, "l1", "ksupport(k=1)", 1e-4, 0.7)
