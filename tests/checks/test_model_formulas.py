@@ -122,6 +122,20 @@ def test_parts_too_faint_to_be_sampled_are_refused():
         descent_cone(make_gauge("slope", 30), 30, 0, np.array([1, *[1e-11] * 10, *[0] * 19]))
 
 
+@pytest.mark.parametrize(("gauge", "s"), [("l1", 4), ("group(size=4)", 3), ("nuclear", 2)])
+def test_support_counts_the_gauges_own_parts(gauge, s):
+    model = {"gauge": gauge, "matrix": "identity", "N": 100, "s": s, "eta": 0.01}
+    assert (
+        check("S = s", model, S={"program": "qp", "parameter": "10*eta", "quantity": "support"}).verdict == "supported"
+    )
+
+
+def test_support_is_refused_for_a_gauge_whose_parts_are_unknown(root):
+    model = {"gauge": f"{root}/examples/elastic.py:Elastic", "N": 9, "m": 9}
+    with pytest.raises(InputError, match="parts"):
+        check("S = s", model, S={"program": "qp", "parameter": 1, "quantity": "support"})
+
+
 @pytest.mark.parametrize("program", ["QP", "lad"])
 def test_an_unknown_program_is_an_error_everywhere(program):
     model = Model(40, 30, 2, 0.01, gauge="l2")
