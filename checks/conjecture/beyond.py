@@ -49,6 +49,8 @@ class Beyond:
         if axis not in near[0].chosen:
             raise OutOfReach
         scope = _FarScope({**near[0].chosen, axis: value}, near, shifted=shifted)
+        if "N" in scope.chosen and scope["N"] < 1:  # which also tries whether N can be computed here
+            raise OutOfReach
         if self.where is not None and not far.evaluate(self.where, scope.__getitem__):
             raise OutOfReach
         return lambda name: _risk(self.measures[name], scope) if name in self.measures else scope[name]

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 import numpy as np
 import sympy as sp
 
-from checks.conjecture.values import Scope
+from checks.conjecture.values import WHOLE, Scope
 from checks.grid import CHOICE, Grid, number
 from checks.results import Remedy
 from theory.statement import Toward
@@ -15,6 +16,7 @@ from theory.statement import Toward
 MOST_PRECISION = 4  # the error of a sampled setting is cut by at most this factor, at its square in cost
 MOST_EXTENSIONS = 2  # each lengthens a sweep by half
 MOST_REFINEMENTS = 7  # each makes the steps near an extreme four times finer
+SMALLEST_SIZE = 10  # below this, rounding N, m or s would bend the law
 LARGEST_SAMPLED = 30_000  # the N up to which a cone that has no closed form is sampled unasked
 
 
@@ -69,10 +71,16 @@ def _further(toward: Toward, grid: Grid, scopes: Sequence[Scope]) -> tuple[str, 
     whole = grid.values[key].dtype.kind == "i"
     further = [sp.Integer(round(value)) if whole else sp.Rational(f"{value:.12g}") for value in values]
 
-    def affordable(value: sp.Expr) -> bool:
+    def sensible(value: sp.Expr) -> bool:
+        """Whether the model there is of the kind that was swept: no size is ruled by rounding, s does not close in on
+        a fixed N, and the cone can still be sampled."""
         scope = Scope({**scopes[last].chosen, key: value}, scopes[last].context)
         if "N" not in scope.chosen or "gauge" not in scope.chosen:
             return True
-        return all(one.signal.block for one in scopes) or scope["N"] <= max(LARGEST_SAMPLED, scopes[last]["N"])
+        before = scopes[last]
+        roomy = all(scope[size] >= min(before[size], SMALLEST_SIZE) for size in WHOLE if size in scope.chosen)
+        sparse = scope["N"] != before["N"] or scope["s"] <= before["s"]
+        cheap = all(one.signal.block for one in scopes) or scope["N"] <= max(LARGEST_SAMPLED, before["N"])
+        return roomy and sparse and cheap
 
-    return key, list(filter(affordable, further))
+    return key, list(takewhile(sensible, further))

@@ -17,12 +17,13 @@ from checks.estimator import CONFIDENCE
 from checks.facts import BeyondTransition, OutOfReach
 from checks.grid import Indices, number
 from checks.results import Finding, Verdict
+from checks.rules.explicit import NEARLY, percent
 from checks.rules.exponents import allowed, base_of
 from checks.rules.orders import ratios
 from checks.rules.trend import Trend
 from theory import text
 from theory.formula import symbol
-from theory.statement import Always, ForSome, Order, Statement, relation_of
+from theory.statement import Always, ForSome, Order, Statement, Tends, relation_of
 from theory.symbols import inputs
 
 AGREEMENT = 0.05  # beyond its finite-size error, a formula may differ from the simulation by this share
@@ -32,8 +33,8 @@ LARGE_DIMENSION = 50  # the closed forms are limits of large dim, which has pass
 
 Values: TypeAlias = Callable[[sp.Expr], list[Any]]
 """A formula's values at the far points of one line."""
-Answer: TypeAlias = tuple[bool, str]
-"""Whether the statement holds, and what was seen."""
+Answer: TypeAlias = tuple[bool | None, str]
+"""Whether the statement holds, unless that is for its author to say; and what was seen."""
 
 
 def judge(bare: Statement, trend: Trend, tolerance: float | None, simulated: Finding) -> Finding | None:
@@ -63,20 +64,22 @@ def judge(bare: Statement, trend: Trend, tolerance: float | None, simulated: Fin
         )
         draws = sides.draws_for(min(loosest / CONFIRMED, 4.0) ** 2)
         return replace(sides.undecided(f"{reason}; {draws}."), plot=simulated.plot)
-    line = next((i for i, (holds, _) in enumerate(answers) if not holds), 0)
+    line = min(range(len(answers)), key=lambda i: (False, None, True).index(answers[i][0]))
     holds, seen = answers[line]
-    basis = " and ".join(
-        f"the formula for the mean of {name} as eta → 0, with which the simulation agrees on the sweep"
-        if name in measures
-        else "the closed form of dim"
-        for name in names
-    )
+    bases = ["the closed form of dim"] * ("dim" in names)
+    if measures:
+        bases.append(f"the formula for {' and '.join(measures)} as eta → 0 (with which the simulation agrees)")
     reason = (
-        f"As {text(trend.toward)}{'' if holds else trend.label(trend.groups[line])}, {seen}. This rests on {basis}, "
-        f"followed far beyond the sweep, to log({trend.x}) = 1e{far.DECADES[-1]}."
+        f"As {text(trend.toward)}{'' if holds else trend.label(trend.groups[line])}, {seen}. "
+        f"This rests on {' and '.join(bases)}, followed far beyond the sweep."
     )
-    verdict = Verdict.SUPPORTED if holds else Verdict.REFUTED
-    return Finding(verdict, reason, plot=simulated.plot, exponent=simulated.exponent, constant=simulated.constant)
+    verdict = Verdict.INCONCLUSIVE if holds is None else Verdict.SUPPORTED if holds else Verdict.REFUTED
+    applied = (
+        tolerance if isinstance(relation, Tends) and not (relation.rhs.is_infinite or relation.rhs.is_zero) else None
+    )
+    return replace(
+        simulated, verdict=verdict, reason=reason, lasting=holds is None, tolerance=applied, remedy=None, resolution=""
+    )
 
 
 def _agreement(name: str, trend: Trend, rows: Indices) -> float:
@@ -145,10 +148,17 @@ def _limit(lhs: sp.Expr, rhs: sp.Expr, values: Values, tolerance: float | None) 
     plain = rhs.is_infinite or rhs.is_zero
     quantity, target = (lhs, mp.mpf(float(rhs))) if plain else (lhs / rhs, mp.one)
     limit, doubt = far.limit(values(quantity))
-    room = 0 if plain else tolerance or 0
-    gap = 0 if limit == target else abs(limit - target)
-    if gap <= max(doubt, room - doubt):
-        return True, f"{text(quantity)} tends to {number(float(target if gap <= doubt else limit))}"
-    if gap > room + 2 * doubt:
-        return False, f"{text(quantity)} tends to {number(float(limit))}, not {number(float(target))}"
-    raise OutOfReach
+    gap, found = 0 if limit == target else abs(limit - target), f"{text(quantity)} tends to {number(float(limit), 6)}"
+    room = 0 if plain else NEARLY if tolerance is None else tolerance
+    if gap <= doubt:
+        return True, f"{text(quantity)} tends to {number(float(target))}"
+    if gap > room + doubt and gap > 2 * doubt:
+        return False, f"{text(quantity)} tends to {number(float(limit), 4)}, not {number(float(target))}"
+    if gap + doubt > room:
+        raise OutOfReach
+    if tolerance is not None:
+        return True, found
+    return (
+        None,
+        f"{found}, which is {percent(float(gap))} from 1; if that is near enough, say so with the key tolerance",
+    )

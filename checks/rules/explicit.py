@@ -95,7 +95,20 @@ class _Compared:
                 row = int(count.argmax())
                 share = f"{count[row]} of {sides.draws[row]} draws{sides.at(row)}"
                 return Finding(Verdict.REFUTED, f"{text(chance)} is not {end:g}: there are exceptions in {share}.")
+            if claimed.all():
+                return self._unexcepted(chance, end)
         return None
+
+    def _unexcepted(self, chance: sp.Expr, end: float) -> Finding:
+        """No sample shows an event to be sure, so a tolerance is here the chance of exception that is let pass."""
+        bounds = self.sides.estimate(chance)[CONFIDENCE]
+        left = float(np.max(bounds.high if end == 0 else 1 - bounds.low))
+        count = f"{self.sides.draws.min()} draws{self.everywhere}"
+        seen = f"There is no exception in {count}, so one has a chance below {number(left, 2)}"
+        if self.stated and left <= self.stated:
+            return Finding(Verdict.SUPPORTED, f"{seen}.", tolerance=self.stated)
+        remedy = "no sample shows it to be 0, so bound the chance, state a tolerance, or write always(…)"
+        return self.sides.undecided(f"{seen}; {self.sides.draws_for(left / self.stated) if self.stated else remedy}.")
 
     def undecided(self, among: Mask, tolerance: float, what: str) -> Finding:
         return self.sides.undecided(f"{what}: {self.worst(among)}; {self._remedy(among, tolerance)}.")

@@ -51,10 +51,10 @@ def for_some(statement: ForSome, given: Trend) -> Finding:
 
     start = at(0)
     bases = start.lines(base)
-    if not bases or not bases[0].known.known:
+    if not bases or not all(line.low.known and line.high.known for line in bases):
         reason = (
             f"An unknown exponent needs {FEWEST_POINTS} values of {start.name} on each line, "
-            f"where {text(base)} is positive."
+            f"where {text(base)} is positive and within the range of a double."
         )
         return Finding(Verdict.INCONCLUSIVE, reason, lasting=True)
     rising = bases[0].known.power[0] > 0

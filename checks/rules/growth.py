@@ -36,6 +36,7 @@ POWER_GAIN = 1.15  # the most that a slope is expected to gain from one quarter 
 SHORT = 1000  # a sweep over a smaller factor resolves only powers
 SHORT_HALF = 10  # and so does one whose upper half is crowded into a smaller factor
 LEAST_POWER = 0.1  # the power of x that such a sweep resolves
+SLOWEST_DECAY = 1 / 4  # the power of 1/x at which a correction is taken to die away, at the least, on a narrow sweep
 LEAST_LOG = 2.0  # below this, log log x changes too fast to be a scale
 LOOK_AHEAD = 1 / 3  # of a sweep's length: how far beyond its end its curvature is followed
 
@@ -173,7 +174,8 @@ class Sweep:
         bottom, top, before, last = self.slopes
         gentle = top[0] < 2 * STEEP and lower(bottom - top, HINT) > 0 and error(self._limits[1]) > SLIGHT
         peaked = upper(before - bottom, HINT) > 0 and lower(last - before, HINT / 2) < -SLIGHT
-        return gentle or peaked or (lower(before - last, HINT) > 0 and lower(last) < STEEP)
+        narrow = self.short and lower(self._kept) < 0
+        return gentle or peaked or narrow or (lower(before - last, HINT) > 0 and lower(last) < STEEP)
 
     def _straight(self) -> bool:
         """Whether it is one power of x as far as the draws can tell, and they could tell a change of `LEAST_POWER`."""
@@ -218,7 +220,13 @@ class Sweep:
         bottom, top, _, last = self.slopes
         persists = lower(top - PERSISTS * bottom, LIKELY) > 0 and upper(last, HINT) > PERSISTS * top[0]
         wanes = all(upper(limit - PERSISTS * top, LIKELY) < 0 and limit[0] < STEEP for limit in self._limits)
-        return persists and not wanes and lower(top) > self._steep
+        return persists and not wanes and lower(top) > self._steep and (not self.short or lower(self._kept, HINT) > 0)
+
+    @cached_property
+    def _kept(self) -> Array:
+        """The power of x on the upper half, less the most that a passing correction would keep of the lower half's."""
+        bottom, top = (_slope(self.log_x[window], self.y[:, window]) for window in self._windows[:2])
+        return top - max(PERSISTS, np.exp(-SLOWEST_DECAY * np.ptp(self.log_x) / 2)) * bottom
 
     def _may_level_off(self) -> bool:
         return lower(self._fade, 1.5 * HINT) < -TURN or lower(self._ahead, HINT / 2) < STEEP + SLIGHT

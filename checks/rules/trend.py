@@ -139,8 +139,8 @@ class Trend:
         axis, settings = self._axis(rows)
         sign = 1 if settings[-1] > settings[0] or (len(rows) == 1 and self.toward.rising) else -1
         logs = [mp.mpf(10) ** decades for decades in far.DECADES]
-        lookups = [self._lookup(rows, axis, mp.exp(sign * log), shifted) for log in logs]
         try:
+            lookups = [self._lookup(rows, axis, mp.exp(sign * log), shifted) for log in logs]
             values = [lookup(self.name) for lookup in lookups]
         except OutOfReach:  # as when N = 2^k, where the axis is already a logarithm
             lookups = [self._lookup(rows, axis, log**sign, shifted) for log in logs]
@@ -223,7 +223,7 @@ class Trend:
             (advice, remedy), sweep = self._remedy(quantity, *doubtful), doubtful[0].known
             finding = self.sides.undecided(f"{subject} is undecided {self.describe(doubtful[0])}: {advice}.", remedy)
             noise = SURE * error(sweep.log_power) if remedy.kind == "extend" else np.inf
-            sharp = noise < min(SLIGHT, abs(sweep.log_power[0])) / SURE  # so more draws would show the same
+            sharp = noise < min(SLIGHT / 2, abs(sweep.log_power[0]) / 10)  # so more draws would show the same
             return replace(finding, lasting=finding.lasting or sharp)
         if not pooled and len(readings) < len(self.groups):
             reason = (

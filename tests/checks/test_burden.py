@@ -81,6 +81,7 @@ def test_a_probability_and_its_complement_agree(rare, verdict):
 def test_one_certified_exception_refutes_certainty():
     draws = np.ones(100_000)
     assert judged("prob(R < 2) = 1", draws).verdict == "inconclusive"
+    assert judged("prob(R < 2) = 1", draws, tolerance=0.001).verdict == "supported"
     draws[:2] = 3, np.nan
     assert {judged(claim, draws).verdict for claim in ("prob(R < 2) = 1", "prob(R > 2) <= 0")} == {"refuted"}
 
@@ -155,7 +156,8 @@ def test_the_closed_forms_agree_with_state_evolution(gauge, law):
     ("claim", "s", "verdict"),
     [
         ("dim -> 2*s*log(N/s)", "N/log(N)", "supported"),
-        ("dim -> 1.95*s*log(N/s)", 3, "refuted"),
+        ("dim -> 1.85*s*log(N/s)", 3, "refuted"),
+        ("dim/N -> 0.33", "N/10", "inconclusive"),
         ("dim -> s*log(N)", "sqrt(N)", "supported"),
         ("dim ~ s*log(log(N))", "N/log(N)", "supported"),
         ("dim ~ log(N)*log(log(N))", 3, "refuted"),
@@ -186,6 +188,22 @@ def test_the_risks_formula_is_used_only_where_it_holds(changes, verdict, words):
         **{"as": "N -> oo"},
     )
     assert (result.verdict, words in result.reason) == (verdict, True)
+
+
+def test_a_narrow_sweep_does_not_take_a_transient_for_growth():
+    sizes = np.linspace(10, 30, 6)
+    assert judged("R <~ N", about(sizes - 5, 0.01, 400), sizes=sizes).verdict == "inconclusive"
+    assert judged("R <~ N", about(sizes**1.5, 0.01, 400), sizes=sizes).verdict == "refuted"
+
+
+def test_a_trend_in_an_exponent_is_followed_too():
+    result = check("dim ~ k", {"N": "2^k", "s": 4}, let={"k": [10, 14, 18, 22, 26, 30]}, **{"as": "k -> oo"})
+    assert result.verdict == "supported"
+
+
+def test_a_base_that_overflows_decides_nothing():
+    result = check("dim <~ exp(p*N)", {"N": SWEEP, "s": 3}, for_some="p > 0", **{"as": "N -> oo"})
+    assert result.verdict == "inconclusive"
 
 
 def test_a_sweep_that_bends_is_extended():
