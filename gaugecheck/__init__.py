@@ -1,3 +1,3 @@
 """What users type and save, read in one place for `theory`, `numerics` and `checks` alike."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from numba import config, njit, types
+from numba import config, njit, types  # noqa: TID251
 from numba.core import event
 
 from numerics.engines.compiled import cache
