@@ -8,8 +8,8 @@ from scipy import special
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
-from checks.experiments.sweeps import together
-from checks.grid import Point, decades, grid, sizes
+from checks.experiments.sweeps import squarings, together
+from checks.grid import Point, grid, sizes
 from numerics.geometry import effectively_sparse_support, sparse_support
 from numerics.laws import matrix_law
 from numerics.model import Model, Sample
@@ -64,7 +64,7 @@ def wider_and_less_sparse(at: Point, sample: Sample) -> Measured:
     "conditional-process-mean",
     grid(
         rows=["one", "enough"],
-        epsilon=decades(-1, -13, 7),
+        epsilon=[1 / odds for odds in squarings(1)],
         N=1,
         s=1,
         m=lambda at: 1 if at.rows == "one" else math.ceil(math.log(2 / at.epsilon)),

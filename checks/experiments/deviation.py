@@ -7,7 +7,7 @@ import numpy as np
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
-from checks.experiments.sweeps import ROWS, squarings, together
+from checks.experiments.sweeps import ROWS, logarithmic_rows, squarings, together
 from checks.grid import Grid, Point, decades, grid, sizes
 from numerics.geometry import normal_sparse_support
 from numerics.model import Sample
@@ -68,7 +68,7 @@ def larger_spheres(at: Point, sample: Sample) -> Measured:
 @experiment(
     EVERY,
     sweep(
-        p=decades(-1, -11, 6),
+        p=decades(-3, -13, 6),
         K=lambda at: (at.p * math.log1p(1 / at.p)) ** -0.5,
         m=lambda at: round(1000 / at.p),
         **POINT,
@@ -88,12 +88,13 @@ def spikier_rows(at: Point, sample: Sample) -> Measured:
 @experiment(
     "matrix-deviation-mean matrix-deviation-tail matrix-deviation-simple",
     sweep(
-        N=sizes(1, 13, 7),
-        m=10**5,
+        N=squarings(1, 32),
+        s=1,
+        m=logarithmic_rows,
         w=lambda at: largest_normal_mean(at.N),
         gamma=lambda at: largest_normal_mean(at.N, modulus=True),
     ),
-    draws=(4, 16),
+    draws=(4, 128),
 )
 def more_points(at: Point, sample: Sample) -> Measured:
     """T is the standard basis, so the deviation is that of the longest or shortest Gaussian column, which are drawn
@@ -130,7 +131,7 @@ def longer_columns(at: Point, sample: Sample) -> Measured:
     return {"D_hull": Bracket(at.r * np.abs(longest), at.r * np.maximum(1, 1 + longest))}
 
 
-@experiment("sparse-hull-deviation", together(squarings(2), 1 / 2, m=2, **SETTINGS), draws=(4, 16))
+@experiment("sparse-hull-deviation", together(squarings(4), 8, m=2, **SETTINGS), draws=(4, 16))
 def longer_rows(at: Point, sample: Sample) -> Measured:
     """As s grows like log N, again with very few Gaussian rows. Each row reaches the norm of its s largest entries on
     a sparse unit vector, and no more on their hull. So the greatest ‖Ax‖ lies between the largest of these norms and

@@ -59,8 +59,8 @@ def tuned_loss(at: Point, sample: Sample) -> Measured:
 
 @experiment("ls-tuned-rate bp-minimax", grid(N=squarings(4), m=lambda at: at.N // 4, s=3), draws=(100, 800))
 def tuned_in_more_entries(at: Point, sample: Sample) -> Measured:
-    """A fresh Gaussian matrix for each draw, and three spikes 10⁹ times the noise. Beyond N = 10¹⁸ the columns that enter
-    are orthonormal to within rounding, so LS denoises Aᵀz, and each value is a mean of several losses."""
+    """A fresh Gaussian matrix for each draw, and three spikes 10⁹ times the noise. Beyond N = 10¹⁸ the columns that
+    enter are orthonormal to within rounding, so LS denoises Aᵀz, and each value is a mean of several losses."""
     return tuned_loss(at, sample)
 
 

@@ -1,13 +1,12 @@
 """Random matrices and Gaussian processes."""
 
-import math
 from itertools import combinations
 
 import numpy as np
 from scipy import special
 
 from checks.experiment import Measured, experiment
-from checks.experiments.sweeps import ROWS, squarings, together
+from checks.experiments.sweeps import ROWS, logarithmic_rows, squarings, together
 from checks.grid import Point, grid, sizes
 from numerics.geometry import normal_sparse_support
 from numerics.model import Sample
@@ -30,11 +29,6 @@ def isometry_constant(G: Array, s: int) -> float:
 def more_rows(at: Point, sample: Sample) -> Measured:
     """δ_s exactly, from all 56 supports."""
     return {"delta": isometry_constant(gram(sample.rng, at.law, at.m, at.N), at.s)}
-
-
-def logarithmic_rows(at: Point) -> int:
-    """A fixed multiple of s·log N, so that δ neither vanishes nor nears 1."""
-    return round(1000 * at.s * math.log(at.N))
 
 
 @experiment("subgaussian-rip", grid(N=squarings(1), s=1, epsilon=0.1, m=logarithmic_rows), draws=(4, 32))
@@ -121,7 +115,7 @@ def difference_sets(at: Point, sample: Sample) -> Measured:
     }
 
 
-@experiment("chi-square-windows", grid(C2=[0.25, 1], C1=[1.5, 4], m=[1, 2, 4, 5, *sizes(1, 10)]), exact=True)
+@experiment("chi-square-windows", grid(C2=[0.25, 1], C1=[1.5, 4], m=[1, 2, 4, 5, *sizes(1, 14)]), exact=True)
 def energy_windows(at: Point, sample: Sample) -> Measured:
     """From the distribution function of χ²."""
     short, low, high = special.chdtr(at.m, np.maximum(at.m + np.array([-2, at.C2, at.C1]) * np.sqrt(at.m), 0))

@@ -4,19 +4,24 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from checks.grid import Grid, grid, sizes
+from checks.grid import Grid, Point, grid, sizes
 
 LAST_EXPONENT = 256  # one more squaring would overflow a double
 ROWS = [100, 1000, 10**5, 10**8, 10**12]  # about evenly spaced in log log m, as far as binomial draws stay accurate
 
 
-def squarings(first: int) -> list[float]:
-    """From 10^first to 10^256, each the square of the last.
+def squarings(first: int, last: int = LAST_EXPONENT) -> list[float]:
+    """From 10^first to 10^last, each the square of the last.
 
     These are evenly spaced in log log N, the scale on which growth is judged. The largest of N normal entries leaves a
     correction of order log log N / log N in most laws here, which is plainly seen to fade only on so long a sweep.
     """
-    return [10.0 ** (first * 2**step) for step in range((LAST_EXPONENT // first).bit_length())]
+    return [10.0 ** (first * 2**step) for step in range((last // first).bit_length())]
+
+
+def logarithmic_rows(at: Point) -> int:
+    """A fixed multiple of s·log N. With a fixed number of rows, the skew of χ² would matter ever more as N grows."""
+    return round(1000 * at.s * math.log(at.N))
 
 
 def together(N: Sequence[float], per_decade: float = 2, **settings: Any) -> Grid:

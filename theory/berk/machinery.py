@@ -186,7 +186,7 @@ inner_set_misses_feasible = Claim(
     PAPER.at("A", "§A-A4, sixth proposition"),
     All(BigOmega(P_misses, 1, N), AtLeast(P_misses, beyond(w2) - epsilon2)),
     given=[*ENSEMBLE, "the explicit bound is the proof's, at the least C₂ that the set's width allows"],
-    controls=[AtLeast(P_misses, beyond(Rational(4, 5) * w2) - epsilon2), Tends(P_misses, 1, N)],
+    controls=[AtLeast(P_misses, beyond(Rational(4, 5) * w2) - epsilon2), AtLeast(P_misses, Rational(1, 2))],
     errata=[Erratum("slip", "§A-A4, sixth proposition", "The heading has w(K₂) ∩ F for K₂ ∩ F.")],
 )
 
