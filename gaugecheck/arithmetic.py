@@ -76,28 +76,34 @@ def _extreme(pick: Callable[[Any, Any], Any], test: Callable[[Any, Any], Any]) -
 
 
 @cache
-def operations() -> dict[str, Callable[..., Any]]:
-    """Every operator and function of the formula language but the statistics. Each takes and may give a `Wide`."""
+def operations(wide: bool = True) -> dict[str, Callable[..., Any]]:
+    """Every operator and function of the formula language but the statistics. Each takes and may give a `Wide`.
+
+    Without `wide` they overflow as numpy does, and are about three times as fast on single numbers.
+    """
     from scipy import special  # slow to import, and `list` has no use for it
 
+    def extended(function: Callable[..., Any], logs: Callable[..., Any], steep: bool = False) -> Callable[..., Any]:
+        return by_logs(function, logs, steep) if wide else function
+
     def steep(function: Callable[[Any], Any], logs: Callable[[Any], tuple[Any, Any]]) -> Callable[[Any], Any]:
-        return by_logs(_unary(function), lambda x: logs(x.value), steep=True)
+        return extended(_unary(function), lambda x: logs(x.value), steep=True)
 
     def log_of_binomial(n: Wide, k: Wide) -> tuple[Any, Any]:
         left, right = k.value + 1, n.value - k.value + 1
         return np.where((left > 0) & (right > 0), 1, np.nan), -np.log1p(n.value) - special.betaln(left, right)
 
-    power = by_logs(lambda x, y: np.power(x, y, dtype=float), log_of_power, steep=True)
+    power = extended(lambda x, y: np.power(x, y, dtype=float), log_of_power, steep=True)
     gamma = steep(special.gamma, lambda x: (special.gammasgn(x), special.gammaln(x)))
     least, most = _extreme(np.minimum, operator.le), _extreme(np.maximum, operator.ge)
     return {
-        "+": _folded(by_logs(operator.add, log_of_sum)),
-        "-": by_logs(operator.sub, lambda a, b: log_of_sum(a, Wide(-b.value, b.log))),
-        "neg": by_logs(operator.neg, lambda x: (-x.sign, x.log)),
-        "*": _folded(by_logs(operator.mul, lambda a, b: (a.sign * b.sign, a.log + b.log))),
-        "/": by_logs(operator.truediv, lambda a, b: (a.sign * b.sign, a.log - b.log)),
-        "^": power, "sqrt": by_logs(_unary(np.sqrt), lambda x: log_of_power(x, widened(0.5))),
-        "abs": by_logs(abs, lambda x: (1, x.log)), "min": least, "Min": least, "max": most, "Max": most,
+        "+": _folded(extended(operator.add, log_of_sum)),
+        "-": extended(operator.sub, lambda a, b: log_of_sum(a, Wide(-b.value, b.log))),
+        "neg": extended(operator.neg, lambda x: (-x.sign, x.log)),
+        "*": _folded(extended(operator.mul, lambda a, b: (a.sign * b.sign, a.log + b.log))),
+        "/": extended(operator.truediv, lambda a, b: (a.sign * b.sign, a.log - b.log)),
+        "^": power, "sqrt": extended(_unary(np.sqrt), lambda x: log_of_power(x, widened(0.5))),
+        "abs": extended(abs, lambda x: (1, x.log)), "min": least, "Min": least, "max": most, "Max": most,
         "sign": lambda x: np.where(x.lost, x.sign, np.sign(x.value)) if isinstance(x, Wide) else np.sign(x),
         "floor": plainly(floor), "ceil": plainly(ceil), "round": lambda x: floor(narrowed(x) + 0.5),
         "log": _log, "ln": _log,
@@ -108,7 +114,7 @@ def operations() -> dict[str, Callable[..., Any]]:
         "cosh": steep(np.cosh, lambda x: (1, np.logaddexp(x, -x) - np.log(2))),
         "erfc": steep(special.erfc, lambda x: (1, special.log_ndtr(-np.sqrt(2) * x) + np.log(2))),
         "gamma": gamma, "factorial": lambda n: gamma(narrowed(n) + 1),
-        "binomial": by_logs(lambda n, k: special.binom(n, k), log_of_binomial, steep=True),
+        "binomial": extended(lambda n, k: special.binom(n, k), log_of_binomial, steep=True),
         "erf": _unary(special.erf), "erfinv": _unary(special.erfinv),
         **{name: _unary(getattr(np, name)) for name in ("sin", "cos", "tan", "asin", "acos", "atan", "tanh")},
         "<": _compared(below), ">": _compared(lambda a, b: below(b, a)), "=": _compared(_same),

@@ -27,9 +27,9 @@ _NAMES = {
 
 
 @cache
-def operation(function: type) -> Callable[..., Any]:
+def operation(function: type, wide: bool = True) -> Callable[..., Any]:
     """The numpy counterpart of a sympy function. Its result is a `Wide` if it leaves the range of double precision."""
-    known = operations()
+    known = operations(wide)
     derived: dict[type, Callable[..., Any]] = {
         sp.Heaviside: plainly(np.heaviside),
         sp.cot: plainly(lambda x: 1 / np.tan(x)),
@@ -44,15 +44,15 @@ def operation(function: type) -> Callable[..., Any]:
 
 
 @cache
-def _compiled(node: sp.Basic) -> Callable[[Mapping[str, Any]], Any]:
+def _compiled(node: sp.Basic, wide: bool = True) -> Callable[[Mapping[str, Any]], Any]:
     if getattr(node, "definition", None) is not None:
-        return _compiled(node.definition)
+        return _compiled(node.definition, wide)
     if isinstance(node, sp.Symbol):
         return lambda values: np.asarray(values[node.name], dtype=float)
     if isinstance(node, Is):
         return lambda values: np.asarray(values[node.args[0].name]) == node.args[1].name
     if isinstance(node, Abbreviation):
-        return _compiled(node.formula(*node.args))
+        return _compiled(node.formula(*node.args), wide)
     if isinstance(node, Root):
         names = sorted(inputs(node))
         solve = np.vectorize(lambda *numbers: _root(node, tuple(zip(names, numbers, strict=True))), otypes=[float])
@@ -60,7 +60,7 @@ def _compiled(node: sp.Basic) -> Callable[[Mapping[str, Any]], Any]:
     if not node.args:
         constant = _constant(node)
         return lambda values: constant
-    function, operands = operation(node.func), [_compiled(argument) for argument in node.args]
+    function, operands = operation(node.func, wide), [_compiled(argument, wide) for argument in node.args]
     return lambda values: function(*(operand(values) for operand in operands))
 
 
@@ -76,11 +76,11 @@ def _root(node: Root, numbers: tuple[tuple[str, float], ...]) -> float:
     from scipy.optimize import brentq
 
     lhs, rhs, unknown, low, high = node.args
-    values, left, right = dict(numbers), _compiled(lhs), _compiled(rhs)
+    values, left, right = dict(numbers), _compiled(lhs, wide=False), _compiled(rhs, wide=False)
 
     def gap(t: float) -> float:
         at = values | {unknown.name: t}
-        return float(narrowed(left(at)) - narrowed(right(at)))
+        return float(left(at) - right(at))
 
     ends = [float(narrowed(_compiled(end)(values))) for end in (low, high)]
     return brentq(gap, *ends, xtol=1e-300, rtol=1e-14, maxiter=500) if gap(ends[0]) * gap(ends[1]) <= 0 else np.nan

@@ -16,7 +16,7 @@ from theory.proof.goals import Prover
 from theory.proof.growth import Eventually, Question
 from theory.proof.splitting import Outside, Splitter
 from theory.proof.terms import Term, constant
-from theory.proof.tree import Node, call, symbol
+from theory.proof.tree import Node, call, number, symbol
 from theory.proof.uniform import Uniform
 from theory.proof.work import Stuck, Undefined, attempt
 
@@ -127,7 +127,7 @@ class Follower:
 
     def _refutation(self) -> Decision | None:
         for path in families.paths(self.question, self.domain, self.name, self.rising):
-            found = list(families.families(self.question, self.domain, self.name, path, self.tied))
+            found = list(families.families(self.question, self.domain, self.name, self.rising, path, self.tied))
             ranked = sorted(found, key=lambda family: -families.suspicion(self.question, family, self.name))
             for family in [*found[:2], *ranked[:EXPANDED_FAMILIES]]:
                 if cases := attempt(partial(self._along, family, self._start({}), self.question), 0.3):
@@ -172,7 +172,7 @@ class Follower:
         log = call("log", large)
         rates = {f"{size}^({q})": large ** fmpq(q) for q in (1, "1/2", "1/4", "1/16")}
         rates |= {f"log({size})": log, f"log({size})^(1/4)": log ** fmpq(1, 4), f"log(log({size}))": call("log", log)}
-        gap = {"ratio": a / b - 1, "value": a - b, "oo": a, "-oo": -a}[question.tends]
+        gap = {"ratio": a / b - 1, "value": a if b is number(0) else a - b, "oo": a, "-oo": -a}[question.tends]
         for words, rate in rates.items():
             infinite = question.tends in ("oo", "-oo")
             order = Question(gap, rate, below=True) if infinite else Question(gap, rate**-1, above=True)

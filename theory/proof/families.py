@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import combinations, islice
 
 from flint import arb, fmpq
 
 from theory.proof.balls import Point
 from theory.proof.domain import Domain
+from theory.proof.exponents import Exponents
 from theory.proof.growth import Question
 from theory.proof.subdivision import simplest
 from theory.proof.tree import PI, Node, call, number, symbol
@@ -16,6 +18,7 @@ from theory.proof.work import Stuck, Undefined, attempt
 MOST_FAMILIES = 600
 MOST_SWITCHES, STEEPEST, BISECTIONS = 8, 8, 18  # in the search for a power of the trend's symbol
 FAR = (fmpq(2) ** 40, fmpq(2) ** 120)  # where families are compared; only expansions decide anything
+_FACTORS = (fmpq(1), fmpq(1, 4), fmpq(4))
 _CONSTANTS = [number(fmpq(value)) for value in (1, 2, "1/2", 0, -1, 10, "1/10", -2)]
 
 Family = Mapping[str, Node]
@@ -33,17 +36,20 @@ def paths(question: Question, domain: Domain, name: str, rising: bool) -> list[N
     return found + [-path for path in found] * (not rising and domain.ranges[name].low is None)
 
 
-def families(question: Question, domain: Domain, name: str, path: Node, moving: set[str]) -> Iterator[Family]:
+def families(
+    question: Question, domain: Domain, name: str, rising: bool, path: Node, moving: set[str]
+) -> Iterator[Family]:
     """Those that seem to stay in the domain. Only the `moving` symbols may depend on the trend."""
     n = symbol(name)
     log = call("log", n)
     rates = [n, n ** fmpq(1, 2), log, n / log, n / 2, n - 1, n ** fmpq(1, 4), n ** fmpq(3, 4), n**2, n**-1, -n]
     comparisons = [part for c in domain.conditions for part in c.walk() if part.op in (">", ">=", "=", "!=")]
 
+    hints = _hints(question, domain, name, rising)
     corners = [comparison.args[0] for comparison in comparisons] + list(islice(_switches(question), MOST_SWITCHES))
 
     def options(other: str, known: Family) -> Iterator[Node]:
-        found = _CONSTANTS[:1]
+        found = _CONSTANTS[:1] + [n ** hint[other] * factor for hint in hints if hint.get(other) for factor in _FACTORS]
         for comparison in comparisons:
             if comparison.symbols - known.keys() == {other}:
                 at_0, at_1 = (comparison.args[0].at({**known, other: number(value)}) for value in (0, 1))
@@ -72,6 +78,16 @@ def families(question: Question, domain: Domain, name: str, path: Node, moving: 
                 yield from extended(family)
 
     return islice(extended({name: path}), MOST_FAMILIES)
+
+
+def _hints(question: Question, domain: Domain, name: str, rising: bool) -> list[Mapping[str, fmpq]]:
+    """The powers at which an order fails in logarithms."""
+    exponents, sides = Exponents(domain, name, rising), (question.lhs, question.rhs)
+    gaps = (
+        attempt(partial(exponents.gap, *pair), 0.2)
+        for pair in [sides] * question.above + [sides[::-1]] * question.below
+    )
+    return [gap[1] for gap in gaps if gap and gap[1]]
 
 
 def _switches(question: Question) -> Iterator[Node]:

@@ -9,6 +9,7 @@ from theory.proof import balls
 from theory.proof.cells import Cell
 from theory.proof.decision import account
 from theory.proof.domain import Domain
+from theory.proof.exponents import Exponents
 from theory.proof.functions import inverse
 from theory.proof.goals import DEPTHS, Prover, Steps, shown
 from theory.proof.inequalities import on_cell, strategies
@@ -30,6 +31,10 @@ class Uniform:
 
     def bound(self, a: Node, b: Node, signed: bool, subject: str) -> str:
         """An account of why |a| ≤ C·b far along the trend; or, if `signed`, 0 ≤ a ≤ C·b."""
+        count, failure = attempt(partial(Exponents(self.domain, self.name, self.rising).gap, a, b), 0.3) or (0, {})
+        if failure is None:
+            cases = f"in each of the {count} cases of which terms lead, " * (count > 1)
+            return f"To {subject}, take logarithms: {cases}that is a linear inequality which the hypotheses imply."
         real_first = not {"gamma", "binomial"} & (a - b).operations
         for depth in (4, DEPTHS[-1]):
             for threshold in THRESHOLDS:
