@@ -54,7 +54,8 @@ def by_logs(
             return value
         sign, log = logs(*map(widened, operands))
         doubtful = reduce(np.logical_or, (operand.lost for operand in wide), ~_ordinary(value) & np.isfinite(log))
-        result = Wide(np.where(doubtful & ~np.isnan(sign * log), sign * np.exp(log), value), log)
+        doubtful &= ~np.isnan(sign * log)
+        result = Wide(np.where(doubtful, sign * np.exp(log), value), np.where(doubtful, log, widened(value).log))
         return result if result.lost.any() else result.value
 
     return apply

@@ -48,6 +48,13 @@ def test_both_readers_agree_with_arithmetic(formula, value):
     assert calculate(formula, VALUES) == pytest.approx(value)
 
 
+def test_an_overflow_leaves_the_other_entries_alone():
+    formula, n = "log(1 + binomial(n, 50))", [3, 60, 1e10]
+    expected = [math.log(1 + math.comb(int(top), 50)) for top in n]
+    assert theory.evaluate(parse_formula(formula), {"n": n}) == pytest.approx(expected)
+    assert calculate(formula, {"n": n}) == pytest.approx(expected)
+
+
 def test_decimals_are_exact():
     assert parse_formula("n**0.1*n**0.2/n**0.3") == 1
 
