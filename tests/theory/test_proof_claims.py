@@ -1,6 +1,7 @@
 """Claims whose truth is known from a textbook or from the value named in the file's last column."""
 
 import csv
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,6 +10,10 @@ import sympy as sp
 
 from checks.conjecture.build import build
 from theory.proof import decide
+from theory.proof.asymptotics import Follower
+from theory.proof.counterexamples import Search
+from theory.proof.goals import Prover
+from theory.proof.work import spend
 from theory.statement import AtLeast, AtMost, Below, Equal
 from theory.stojnic.limits import SIGNED, UNSIGNED, beta, nu, psi
 from theory.symbols import IsReal, Named, Q, phi
@@ -17,16 +22,37 @@ with (Path(__file__).parent / "symbolic_claims.csv").open(encoding="utf-8") as f
     ROWS = list(csv.DictReader(file, delimiter=";"))
 
 
-def decided(row):
+def decided(row, **budget):
     table = {key: row[key] for key in ("claim", "where", "as") if row[key]}
     claim = build(table | {key: row[key].split() for key in ("integers", "reals") if row[key]}, "quick").claim
-    return decide(claim.statement, claim.conditions)
+    return decide(claim.statement, claim.conditions, **budget)
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["claim"][:60])
 def test_known_claims(row):
     decision = decided(row)
     assert decision.holds == (row["truth"] == "true"), decision.reason
+
+
+def mislead(monkeypatch):
+    """No point is ever examined, and the samples of a term that changes sign show only one of its signs."""
+    seen = Prover.seen
+
+    def one_sided(self, term, cell):
+        return {1} if (signs := seen(self, term, cell)) >= {-1, 1} and len(term.text) % 4 else signs - {0}
+
+    monkeypatch.setattr(Prover, "seen", one_sided)
+    monkeypatch.setattr(Search, "examine", lambda self, point: setattr(self, "inhabited", True))
+    monkeypatch.setattr(Search, "descend", lambda *_: None)
+    monkeypatch.setattr(Search, "subdivide", lambda self: spend(10**9))
+    monkeypatch.setattr(Follower, "_refutation", lambda self: self.inside.append({}))
+
+
+def test_no_proof_rests_on_samples(monkeypatch):
+    mislead(monkeypatch)
+    false = [row for row in ROWS if row["truth"] == "false" and re.search(r"\b[xtpN]\b", row["claim"])]
+    assert not any(decided(row, steps=40_000).holds for row in false[::3] if "->" not in row["claim"])
+    assert decided(ROWS[0], steps=40_000).holds
 
 
 def test_threads_find_what_one_thread_does():
