@@ -27,6 +27,8 @@ def as_written(function: type, *operands: sp.Expr) -> sp.Basic:
     """Only fractions are worked out. Raises `Undefined` or `OverflowError` for a number that is so."""
     if any(operand.is_Number and operand.is_infinite for operand in operands) and function in (sp.Add, sp.Mul, sp.Pow):
         return _defined(function(*operands))
+    if function is sp.Pow and operands[0].is_Mul and operands[1] == -1:  # factor by factor, which prints better
+        return as_written(sp.Mul, *(as_written(sp.Pow, factor, operands[1]) for factor in operands[0].args))
     if function in (sp.Add, sp.Mul):
         parts = [part for operand in operands for part in (operand.args if operand.func is function else [operand])]
         fractions, others = sp.sift(parts, lambda part: bool(part.is_Rational), binary=True)
@@ -107,6 +109,14 @@ def _value(formula: sp.Basic) -> Number | None:
         value = attempt(lambda: Point({}).value(node)) if value is None else value
     steep = formula.func in (sp.Pow, sp.exp, sp.sinh, sp.cosh, sp.erfc, sp.gamma, sp.factorial, sp.binomial)
     huge = value is None and steep and any(abs(_value(operand) or 0) > WIDEST for operand in formula.args)
+    periodic = formula.func in (
+        sp.sin,
+        sp.cos,
+        sp.tan,
+        sp.floor,
+        sp.ceiling,
+    )  # these need every digit of a large number
+    huge |= periodic and abs(_value(formula.args[0]) or 0) > 2**balls.LONGEST
     if huge or (value is not None and not _fits(value, WIDEST)):
         raise OverflowError
     return value

@@ -9,6 +9,8 @@ import pytest
 import sympy as sp
 
 from checks.conjecture.build import build
+from theory import evaluate, text
+from theory.formula import parse_formula
 from theory.proof import decide
 from theory.proof.asymptotics import Follower
 from theory.proof.counterexamples import Search
@@ -16,7 +18,7 @@ from theory.proof.goals import Prover
 from theory.proof.work import spend
 from theory.statement import AtLeast, AtMost, Below, Equal
 from theory.stojnic.limits import SIGNED, UNSIGNED, beta, nu, psi
-from theory.symbols import IsReal, Named, Q, phi
+from theory.symbols import IsReal, Named, Q, inputs, phi
 
 with (Path(__file__).parent / "symbolic_claims.csv").open(encoding="utf-8") as file:
     ROWS = list(csv.DictReader(file, delimiter=";"))
@@ -77,3 +79,13 @@ def test_a_built_in_claim_states_its_domain_among_its_hypotheses():
     assert decide(AtMost(Q(t), sp.S.Half)).holds
     assert decide(AtMost(Q(t), sp.S.Half), [IsReal(t)]).holds is False
     assert decide(Below(2 * t, 1 + t**2)).point == {"t": "1"}
+
+
+def test_a_claim_as_written_prints_as_the_same_formula():
+    sides = [side for row in ROWS[::2] for side in re.split(r"<=|>=|<~|>~|->|=|~", row["claim"]) if "oo" not in side]
+    for side in [*sides, "x - (y - 2)", "-(x + y)^2", "x/(y/3)/2", "1/(1/x)", "(1/x)^y", "-x*-y"]:
+        written = parse_formula(side, as_written=True)
+        at = {name: 0.3 + index / 7 for index, name in enumerate(sorted(inputs(written), reverse=True))}
+        assert evaluate(parse_formula(text(written), True), at) == pytest.approx(evaluate(written, at), nan_ok=True), (
+            side
+        )
