@@ -135,6 +135,8 @@ def _product(a: Bracket, b: Bracket) -> Bracket:
     # An infinite end bounds finite values, so its product with zero is zero.
     corners = [np.where((x == 0) | (y == 0), 0.0, x * y) for x in (a.low, a.high) for y in (b.low, b.high)]
     unknown = np.isnan(a.low) | np.isnan(b.low)
+    for one, other in ((a, b), (b, a)):  # but a value that is itself infinite has no product with zero
+        unknown = unknown | (((one.low == np.inf) | (one.high == -np.inf)) & (other.low == 0) & (other.high == 0))
     return Bracket(reduce(np.minimum, corners), reduce(np.maximum, corners)).map(
         lambda end: np.where(unknown, np.nan, end)
     )

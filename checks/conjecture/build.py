@@ -62,7 +62,7 @@ def _build(conjecture: Conjecture, scale: Scale, folder: Path, revision: Revisio
     inquiry = Inquiry(claim, "", expected=conjecture.expect, typed=said.typed, trends=said.trends)
     if conjecture.data is not None:
         inquiry = _from_data(inquiry, conjecture, said, keys, context)
-    elif conjecture.measure or said.names & set(DERIVED) or conjecture.has("tolerance"):
+    elif not statements.is_symbolic(conjecture):
         inquiry = _simulated(inquiry, conjecture, said, keys, context, scale, revision)
     else:
         inquiry = symbolic(inquiry, conjecture, said, keys, context)

@@ -109,15 +109,15 @@ def _defined(formula: sp.Basic, grid: Grid, unsettled: set[str]) -> None:
     return None
 
 
-def _is_symbolic(conjecture: Conjecture) -> bool:
+def is_symbolic(conjecture: Conjecture) -> bool:
     """Whether the file goes to the prover, as it measures nothing and has only exact numbers."""
     written = " ".join([conjecture.claim or "", *conjecture.controls, conjecture.where or ""])
     inexact = set(re.findall(r"\w+", written)) & set(DERIVED) or conjecture.has("tolerance")
-    return not (conjecture.measure or conjecture.data is not None or conjecture.for_some or inexact)
+    return not (conjecture.measure or conjecture.data is not None or inexact)
 
 
 def parse(conjecture: Conjecture) -> Statements:
-    symbolic = _is_symbolic(conjecture)
+    symbolic = is_symbolic(conjecture)
     with blaming("as"):
         trends = [parse_trend(trend) for trend in conjecture.trends]
     with blaming("where"):
@@ -160,8 +160,8 @@ def _refuse_unused(conjecture: Conjecture, statements: list[Statement]) -> None:
         "tolerance": (not tolerant, "it applies only to =, <=, >= and finite limits"),
         "for_some": (not existential, "no claim has that exponent"),
         "draws": (not conjecture.measure, "nothing is simulated"),
-        "integers": (not _is_symbolic(conjecture), "only a symbolic claim has a domain"),
-        "reals": (not _is_symbolic(conjecture), "only a symbolic claim has a domain"),
+        "integers": (not is_symbolic(conjecture), "only a symbolic claim has a domain"),
+        "reals": (not is_symbolic(conjecture), "only a symbolic claim has a domain"),
         "by": (simulated, "it names columns of `data`"),
         "model": (not simulated, "`data` replaces it"),
         "measure": (not simulated, "`data` replaces it"),

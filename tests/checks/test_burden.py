@@ -135,6 +135,12 @@ def test_a_vacuous_bound_is_called_so(claim):
     assert "vacuous" not in judged("R >= 0.5", about(1, 0.1)).reason
 
 
+def test_a_ratio_of_infinite_means_is_unknown():
+    draws = about(1, 0.1, 100)
+    draws[0] = np.inf
+    assert judged("R/mean(2*R) <= 1", draws).verdict == "inconclusive"
+
+
 def test_a_papers_claim_meets_the_same_guards():
     assert "must be positive" in judged("R >~ 1 - sqrt(N)", about(-N, 0.1), source=PAPER.at("IV", "§IV")).reason
 
