@@ -269,9 +269,10 @@ class Estimator:
             estimate.low[CONFIDENCE] -= np.where(positive, 0, missed)
             if index <= ERRATIC_TAIL:
                 estimate.low[REPLICATES] = estimate.high[REPLICATES] = np.nan
-                reason = f"the noise gives a tail of index {index:.2g}, too heavy to pin down a mean; use the median"
+                reason = f"the noise can give a tail of index {index:.2g}, too heavy to pin down a mean; use the median"
                 self._distrust(node, ~failed.low, Doubt(reason, lasting=True))
-            return
+            if not inputs(node) & set(self.table.facts.opaque):
+                return
         weight = np.where(sparse | failed.low, 0, each(sampling.tail_weight))
         heavy = Doubt("the draws at {at} are too heavy-tailed to trust their mean; use the median")
         unknown(weight >= np.where(positive, sampling.HEAVY, sampling.SUSPECT), heavy)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
+SHARE = ".share"  # ends the column that says how far along its range a key is
+
 Lookup: TypeAlias = Callable[[str], Any]
 """The value of a symbol, as an mpmath number."""
 
@@ -34,6 +36,9 @@ class Continuation(Protocol):
 class Facts:
     tails: Mapping[str, float] = field(default_factory=dict)
     """For a measure whose law has a power tail, its index: moments of that order and above are infinite."""
-    ranges: Mapping[str, str] = field(default_factory=dict)
-    """For an axis that stands for a whole interval, the column of its points' places in it, from 0 to 1."""
+    opaque: Collection[str] = ()
+    """The measures made by users' code, whose tails may be heavier than `tails` says."""
+    ranges: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """For an axis that stands for a whole interval, the places in it that were tried, as shares of its length. Those
+    that met the hypotheses are in the grid's column for the shares."""
     continuation: Continuation | None = None

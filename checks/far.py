@@ -38,9 +38,12 @@ def evaluate(formula: sp.Basic, lookup: Lookup) -> Any:
             return walk(node.args[0])
         if node.is_Rational or node.is_Float or node.is_NumberSymbol:
             return mp.mpf(node.evalf(mp.dps)._mpf_) if node else mp.zero
-        if node.func not in _OPERATIONS:
+        if node.func is sp.log and (inner := node.args[0]).func in _LOGARITHMS:
+            value = _LOGARITHMS[inner.func](*map(walk, inner.args))
+        elif node.func in _OPERATIONS:
+            value = _OPERATIONS[node.func](*map(walk, node.args))
+        else:
             raise OutOfReach
-        value = _OPERATIONS[node.func](*map(walk, node.args))
         if not isinstance(value, bool) and not (isinstance(value, mp.mpf) and mp.isfinite(value)):
             raise OutOfReach
         return value
@@ -79,6 +82,11 @@ def _log_binomial(n: Any, k: Any) -> Any:
 def _whole(rounding: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda x: x if abs(x) > 1e15 else rounding(x)
 
+
+_LOGARITHMS: dict[type, Callable[..., Any]] = {
+    sp.binomial: _log_binomial, sp.gamma: mp.loggamma, sp.factorial: lambda n: mp.loggamma(n + 1),
+}  # fmt: skip
+"""Of functions whose own values would be too large."""
 
 _OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Add: _sum, sp.Mul: lambda *factors: mp.fprod(factors), sp.Pow: _power, sp.exp: _exp, sp.log: mp.log,

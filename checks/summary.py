@@ -22,6 +22,12 @@ if TYPE_CHECKING:
     from checks.inquiry import Inquiry
 
 
+_UNEXTENDED = (
+    " The tool goes no further by itself, for it keeps to the file's other settings and to its budget, and never runs "
+    "your code at sizes that you did not choose; the other sizes may have to grow too."
+)
+
+
 def stated(inquiry: "Inquiry") -> Result:
     """All that is known before any draw."""
     claim, source = inquiry.claim, inquiry.claim.source
@@ -67,11 +73,12 @@ def result(inquiry: "Inquiry", judge: Judge, findings: list[Finding], judged: li
             f"is {standing.verdict}, not refuted; more draws, a wider sweep or a falser control would decide it."
         )
         deciding = Finding(Verdict.INCONCLUSIVE, reason)
+    stuck = deciding.remedy is not None and deciding.remedy.kind == "extend"
     descriptions = {experiment.name: experiment.description for experiment in inquiry.experiments}
     return replace(
         _with_tolerances(stated(inquiry), claim.statement, findings),
         verdict=deciding.verdict,
-        reason=deciding.reason + inquiry.notes,
+        reason=deciding.reason + inquiry.notes + _UNEXTENDED * bool(stuck and inquiry.revise),
         controls=controls,
         findings=findings,
         points=[point for table in judge.tables for point in _points(inquiry, judge.estimator(table))],

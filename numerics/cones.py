@@ -94,6 +94,12 @@ def mean_cone(gauge: FullGauge, signals: Signals, level: float, *, precision: in
     return Cone(mixed([cone.dimension for cone in cones]), mixed([cone.width for cone in cones]), t, distance, level)
 
 
+def sampling_seconds(N: int, dim: float, precision: int = 1) -> float:
+    """CPU seconds to sample a cone that has no closed form, roughly. F has a variance of about three times its mean."""
+    draws = min(3 / STANDARD_ERROR**2 / max(dim, 1.0), _MAX_DRAWS, _MAX_ENTRIES / N)
+    return draws * precision**2 * (1e-4 + 1e-7 * N)
+
+
 def average(values: Iterable[float], size: int, precision: int = 1) -> Array:
     """As many of the values as their mean needs, where each costs a draw of `size` entries."""
     stream = iter(values)

@@ -18,6 +18,7 @@ from checks.grid import Grid
 from numerics.cones import magnitudes_of
 from numerics.laws import NOISES
 from numerics.low_noise import SparseCone, sparse_cone
+from theory.symbols import inputs
 
 LOW_NOISE = 100  # the least amplitude, in units of η, at which the noise is taken to vanish
 _GAP = 1  # dim lies about this far below min D, at most
@@ -35,7 +36,7 @@ class Beyond:
 
     @property
     def closed(self) -> Collection[str]:
-        return {"dim", *self.measures}
+        return {"dim", *self.measures, *(f"{name}.predicted" for name in self.measures)}
 
     @cached_property
     def _places(self) -> dict[tuple[Any, ...], Scope]:
@@ -51,9 +52,16 @@ class Beyond:
         scope = _FarScope({**near[0].chosen, axis: value}, near, shifted=shifted)
         if "N" in scope.chosen and scope["N"] < 1:  # which also tries whether N can be computed here
             raise OutOfReach
-        if self.where is not None and not far.evaluate(self.where, scope.__getitem__):
+        conditions = () if self.where is None else sp.And.make_args(self.where)
+        # A condition on the axis alone only says where the sweep is to stop.
+        if not all(far.evaluate(test, scope.__getitem__) for test in conditions if inputs(test) != {axis}):
             raise OutOfReach
-        return lambda name: _risk(self.measures[name], scope) if name in self.measures else scope[name]
+
+        def lookup(name: str) -> Any:
+            measure = self.measures.get(name.removesuffix(".predicted"))
+            return scope[name] if measure is None else _risk(measure, scope)
+
+        return lookup
 
 
 class _FarScope(Scope):
@@ -106,7 +114,7 @@ def _risk(measure: Measure, shared: _FarScope) -> Any:
         raise OutOfReach
     cone, m, eta = scope.cone, mp.inf if matrix == "identity" else scope["m"], scope["eta"]
     if m <= cone.dimension:
-        raise BeyondTransition
+        raise BeyondTransition if m < cone.dimension * (1 - far.NEGLIGIBLE) else OutOfReach
     try:
         t = _threshold(measure, scope, m)
     except ArithmeticError as error:

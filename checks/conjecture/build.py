@@ -135,7 +135,7 @@ def _simulated(
     mapped = study and len(swept) == 2 and "m" in keys and "N" in keys
     derived = [name for name in DERIVED if name in said.names or (name == "dim" and mapped)]
     grid, scopes = simulation.grid_of(keys, scopes, derived, ranges, revision.precision)
-    facts = Facts(ranges=simulation.ranged(grid), continuation=Beyond(grid, scopes, measures, said.where))
+    facts = Facts(ranges=simulation.ranged(grid, ranges), continuation=Beyond(grid, scopes, measures, said.where))
 
     def revise(remedy: Remedy, spent: float) -> Inquiry | None:
         """The user's own code has an unknown cost, so it is never run beyond the sweep that its author chose."""
@@ -143,7 +143,7 @@ def _simulated(
         if remedy.kind == "extend" and (unknown_cost or grid.driver(remedy.symbol) in ranges):
             return None
         with suppress(InputError):
-            for proposal in revision.proposals(remedy, spent, grid, scopes, said.trends):
+            for proposal in revision.proposals(remedy, spent, grid, scopes, said):
                 with suppress(InputError):  # the engine cannot go so far, or the budget is spent
                     return _build(conjecture, scale, context.folder, proposal)
         return None
@@ -156,7 +156,10 @@ def _simulated(
     predict = [name for name in measures if f"{name}.predicted" in said.names or (study and not mapped)]
     for_all = isinstance(said.claim, Always)
     experiment = simulation.experiment(conjecture, grid, scopes, predict, for_all, scale, revision)
-    experiment = replace(experiment, facts=replace(facts, tails=simulation.tails(experiment.plans or ())))
+    opaque = [name for name, entry in measures.items() if entry.python]
+    experiment = replace(
+        experiment, facts=replace(facts, tails=simulation.tails(experiment.plans or ()), opaque=opaque)
+    )
     said.check(experiment.grid, measures, ())
     accuracy = max(
         (plan.model.accuracy for at in experiment.plans or () for plan in at if plan.model and plan.program),

@@ -8,16 +8,18 @@ from itertools import takewhile
 import numpy as np
 import sympy as sp
 
+from checks.conjecture.statements import Statements
 from checks.conjecture.values import WHOLE, Scope
 from checks.grid import CHOICE, Grid, number
 from checks.results import Remedy
+from numerics.cones import magnitudes_of, sampling_seconds
 from theory.statement import Toward
 
 MOST_PRECISION = 4  # the error of a sampled setting is cut by at most this factor, at its square in cost
 MOST_EXTENSIONS = 2  # each lengthens a sweep by half
 MOST_REFINEMENTS = 7  # each makes the steps near an extreme four times finer
 SMALLEST_SIZE = 10  # below this, rounding N, m or s would bend the law
-LARGEST_SAMPLED = 30_000  # the N up to which a cone that has no closed form is sampled unasked
+CONE_SECONDS = 12.0  # the estimated CPU time that one revision may spend on cones that have no closed form
 
 
 @dataclass(frozen=True)
@@ -39,26 +41,30 @@ class Revision:
         return "".join(extended)
 
     def proposals(
-        self, remedy: Remedy, spent: float, grid: Grid, scopes: Sequence[Scope], trends: Sequence[Toward]
+        self, remedy: Remedy, spent: float, grid: Grid, scopes: Sequence[Scope], said: Statements
     ) -> Iterator["Revision"]:
         """Revisions that apply the remedy, the most ambitious first."""
         done = self.steps.count(remedy.kind)
         marked = replace(self, steps=(*self.steps, remedy.kind))
         afresh = replace(marked, spent=self.spent + spent)  # a new grid has new draws
         if remedy.kind == "tighten" and self.precision < MOST_PRECISION:
-            yield replace(marked, precision=2 * self.precision)
+            if (
+                remedy.symbol != "dim"
+                or sum(_cone_seconds(one, one, 2 * self.precision) for one in scopes) < CONE_SECONDS
+            ):
+                yield replace(marked, precision=2 * self.precision)
         elif remedy.kind == "refine" and done < MOST_REFINEMENTS:
             key = remedy.symbol.removesuffix(CHOICE)
             yield replace(afresh, inner={**self.inner, key: (*self.inner.get(key, ()), *remedy.shares)})
         elif remedy.kind == "extend" and done < MOST_EXTENSIONS:
-            toward = next(toward for toward in trends if toward.symbol.name == remedy.symbol)
-            key, further = _further(toward, grid, scopes)
+            toward = next(toward for toward in said.trends if toward.symbol.name == remedy.symbol)
+            key, further = _further(toward, grid, scopes, said)
             while further:
                 yield replace(afresh, outer={**self.outer, key: (*self.outer.get(key, ()), *further)})
                 further = further[: len(further) // 2]
 
 
-def _further(toward: Toward, grid: Grid, scopes: Sequence[Scope]) -> tuple[str, list[sp.Expr]]:
+def _further(toward: Toward, grid: Grid, scopes: Sequence[Scope], said: Statements) -> tuple[str, list[sp.Expr]]:
     """The key that drives a trend, and half as many values again, at the same spacing on a log scale."""
     key = grid.driver(toward.symbol.name) or ""
     if key not in scopes[0].chosen or grid.values[key].dtype.kind not in "iuf" or grid.values[key].min() <= 0:
@@ -75,12 +81,19 @@ def _further(toward: Toward, grid: Grid, scopes: Sequence[Scope]) -> tuple[str, 
         """Whether the model there is of the kind that was swept: no size is ruled by rounding, s does not close in on
         a fixed N, and the cone can still be sampled."""
         scope = Scope({**scopes[last].chosen, key: value}, scopes[last].context)
-        if "N" not in scope.chosen or "gauge" not in scope.chosen:
-            return True
+        if not said.admits(scope) or "N" not in scope.chosen or "gauge" not in scope.chosen:
+            return said.admits(scope)
         before = scopes[last]
         roomy = all(scope[size] >= min(before[size], SMALLEST_SIZE) for size in WHOLE if size in scope.chosen)
         sparse = scope["N"] != before["N"] or scope["s"] <= before["s"]
-        cheap = all(one.signal.block for one in scopes) or scope["N"] <= max(LARGEST_SAMPLED, before["N"])
+        cheap = scope["N"] == before["N"] or _cone_seconds(scope, before) * len(scopes) / 2 < CONE_SECONDS
         return roomy and sparse and cheap
 
     return key, list(takewhile(sensible, further))
+
+
+def _cone_seconds(scope: Scope, like: Scope, precision: int = 1) -> float:
+    """The cost of the cone at one point, with the gauge and about the dimension of another."""
+    if magnitudes_of(like.signal.f):
+        return 0.0
+    return sampling_seconds(scope["N"], like.signal.rough_dimension, precision)

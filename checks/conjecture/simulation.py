@@ -13,6 +13,7 @@ from checks.conjecture.revision import Revision
 from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import Scope, names_a_file
 from checks.experiment import Experiment, Scale
+from checks.facts import SHARE
 from checks.fingerprint import UserFiles
 from checks.grid import CHOICE, Grid, describe
 from gaugecheck.errors import InputError, blaming
@@ -23,7 +24,6 @@ from theory import text
 BUDGET = {"quick": 45.0, "full": 1000.0}  # CPU seconds by the models' own estimates, which no machine changes
 MOST_VALUES = 50_000_000  # draws × points × measures
 MOST_SAVED = 2e6  # entries of a matrix that is formed so that a counterexample can hold it
-SHARE = ".share"  # ends the column that says how far along its range a key is
 SIZES = ("N", "m")  # points that agree in these are solved together
 
 Ranges: TypeAlias = Mapping[str, Mapping[sp.Rational, sp.Expr]]
@@ -145,10 +145,9 @@ def _predicted(plan: Plan, precision: int, *, required: bool) -> tuple[float, fl
         return np.nan, np.nan
 
 
-def ranged(grid: Grid) -> dict[str, str]:
-    """For each axis that stands for a whole range, the name of the column of its shares."""
-    columns = {axis: axis.removesuffix(CHOICE) + SHARE for axis in grid.axes}
-    return {axis: column for axis, column in columns.items() if column in grid.values}
+def ranged(grid: Grid, ranges: Ranges) -> dict[str, list[float]]:
+    """For each axis that stands for a whole range, the shares that were tried."""
+    return {axis: list(map(float, ranges[key])) for axis in grid.axes if (key := axis.removesuffix(CHOICE)) in ranges}
 
 
 def tails(points: Sequence[Sequence[Plan]]) -> dict[str, float]:

@@ -6,6 +6,7 @@ Some of these settle only at log N = 10¹⁰⁰, where no simulation reaches. Th
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,12 +24,12 @@ from checks.rules.orders import ratios
 from checks.rules.trend import Trend
 from theory import text
 from theory.formula import symbol
-from theory.statement import Always, ForSome, Order, Statement, Tends, relation_of
+from theory.statement import Always, BigO, BigTheta, ForSome, Order, Statement, Tends, relation_of
 from theory.symbols import inputs
 
 AGREEMENT = 0.05  # beyond its finite-size error, a formula may differ from the simulation by this share
 CONFIRMED = 0.2  # and the simulation must be able to show a difference of this share
-SMALLEST_MARGIN = sp.Rational(1, 1000)  # by which an exponent is moved inside an open end of its range
+SIMPLEST = 12  # the largest denominator that is guessed for a power of a logarithm
 LARGE_DIMENSION = 50  # the closed forms are limits of large dim, which has passed this even if it grows as log log x
 
 Values: TypeAlias = Callable[[sp.Expr], list[Any]]
@@ -42,7 +43,7 @@ def judge(bare: Statement, trend: Trend, tolerance: float | None, simulated: Fin
     sides, relation = trend.sides, relation_of(bare)
     continuation = sides.estimator.table.facts.continuation
     names = sorted(inputs(sp.Tuple(relation.lhs, relation.rhs)) & set(continuation.closed if continuation else ()))
-    measures = [name for name in names if name in sides.estimator.table.measured]
+    measures = [name for name in names if name != "dim"]
     if not names or isinstance(bare, Always):
         return None
     try:
@@ -125,40 +126,63 @@ def _order(order: Order, values: Values) -> Answer:
 
 
 def _for_some(statement: ForSome, values: Values) -> Answer:
-    """If any exponent will do, then so will one of the range's ends, or the one that balances the sides."""
+    """The ratio of the sides is the base to some power, up to slower factors. That power is set against the range."""
     order, unknown, condition = statement.args[:3]
-    permitted = allowed(unknown, condition)
+    permitted, none = allowed(unknown, condition), (False, f"no exponent with {text(condition)} will do")
     ratio, base = (values(formula) for formula in ((order.lhs / order.rhs).subs(unknown, 0), base_of(order, unknown)))
-    balance = mp.log(ratio[-1] / ratio[-2]) / mp.log(base[-1] / base[-2])
-    trials = []
-    if abs(balance) < 1 / float(SMALLEST_MARGIN):
-        nearest = Fraction(float(balance)).limit_denominator(100)
-        middle = sp.Rational(nearest.numerator, nearest.denominator)
-        trials += [middle, middle - 1, middle + 1]
-    for end, excluded, inward in (permitted.inf, permitted.left_open, 1), (permitted.sup, permitted.right_open, -1):
-        trials.append(end + inward * SMALLEST_MARGIN if excluded else end)
-    for exponent in (trial for trial in trials if trial.is_finite and trial in permitted):
-        holds, seen = _order(order.subs(unknown, exponent), values)
-        if holds:
-            return True, f"{unknown} = {text(exponent)} will do, since {seen}"
-    return False, f"no exponent with {text(condition)} will do"
+    if min(*ratio, *base) <= 0 or far.bounded([max(value, 1 / value) for value in base]):
+        raise OutOfReach
+    powers = [mp.log(b / a) / mp.log(y / x) for (a, b), (x, y) in zip(pairwise(ratio), pairwise(base), strict=True)]
+    power = f"the sides balance at {unknown} = {number(round(float(powers[-1]), 2))}"
+    ends = {-1: (permitted.inf, permitted.left_open), 1: (permitted.sup, permitted.right_open)}
+    easier = 1 if isinstance(order, BigO) == (base[-1] > 1) else -1
+    for direction in ends if isinstance(order, BigTheta) else [easier]:
+        end, excluded = ends[direction]
+        if (room := _side(end, powers, direction)) < 0 or (room == 0 and excluded):
+            return none
+        if room == 0:
+            return _order(order.subs(unknown, end), values)
+    if not isinstance(order, BigTheta):
+        return True, f"{power}, so the range has exponents that will do"
+    if abs(mp.log(base[-1])) > mp.mpf(10) ** far.DECADES[-2]:  # the last step fixes the power, and the others test it
+        rest = [a / x ** powers[-1] for a, x in zip(ratio[:-1], base[:-1], strict=True)]
+        return (True, power) if far.bounded(rest) and far.bounded([1 / value for value in rest]) else none
+    guess = sp.Rational(Fraction(float(powers[-1])).limit_denominator(SIMPLEST))
+    if _side(guess, powers, 1):
+        raise OutOfReach
+    return (True, power) if _order(order.subs(unknown, guess), values)[0] else none
+
+
+def _side(end: sp.Expr, powers: list[Any], direction: int) -> int:
+    """1 if the end lies beyond the limit of the powers in this direction, −1 if it falls short, and 0 if it is that."""
+    if end.is_infinite:
+        return 1 if direction * powers[-1] <= 0 or far.bounded(list(map(abs, powers))) else -1
+    gaps = [direction * (mp.mpf(end.evalf(mp.dps)) - power) for power in powers]
+    if abs(gaps[-1]) <= far.NEGLIGIBLE or abs(gaps[-1]) < far.CONVERGES * abs(gaps[-2]) < abs(gaps[-3]):
+        return 0
+    if abs(gaps[-1]) < abs(gaps[-2]) and abs(gaps[-1]) < 3 * abs(gaps[-1] - gaps[-2]):
+        raise OutOfReach
+    return 1 if gaps[-1] > 0 else -1
 
 
 def _limit(lhs: sp.Expr, rhs: sp.Expr, values: Values, tolerance: float | None) -> Answer:
     plain = rhs.is_infinite or rhs.is_zero
     quantity, target = (lhs, mp.mpf(float(rhs))) if plain else (lhs / rhs, mp.one)
     limit, doubt = far.limit(values(quantity))
-    gap, found = 0 if limit == target else abs(limit - target), f"{text(quantity)} tends to {number(float(limit), 6)}"
+    gap, found = (
+        0 if limit == target else abs(limit - target),
+        f"{text(quantity)} tends to about {number(float(limit))}",
+    )
     room = 0 if plain else NEARLY if tolerance is None else tolerance
     if gap <= doubt:
         return True, f"{text(quantity)} tends to {number(float(target))}"
     if gap > room + doubt and gap > 2 * doubt:
-        return False, f"{text(quantity)} tends to {number(float(limit), 4)}, not {number(float(target))}"
+        return False, f"{text(quantity)} tends to about {number(float(limit))}, not {number(float(target))}"
     if gap + doubt > room:
         raise OutOfReach
     if tolerance is not None:
         return True, found
     return (
         None,
-        f"{found}, which is {percent(float(gap))} from 1; if that is near enough, say so with the key tolerance",
+        f"{found}, which is about {percent(float(gap))} from 1; if that is near enough, say so with the key tolerance",
     )

@@ -6,6 +6,8 @@ import numpy as np
 import sympy as sp
 
 from checks.estimator import CONFIDENCE, POINT, Estimator
+from checks.facts import SHARE
+from checks.grid import CHOICE
 from checks.results import Remedy
 from numerics.problem import Array, Mask
 from theory import text
@@ -27,37 +29,51 @@ def refinement(relation: sp.Basic, estimator: Estimator) -> Remedy | None:
     grid = estimator.table.grid
     for extremum in extrema(relation):
         axis = grid.sweep(extremum.args[1].name)
-        if (column := estimator.table.facts.ranges.get(axis)) is None:
+        if (tried := estimator.table.facts.ranges.get(axis)) is None:
             continue
+        key = axis.removesuffix(CHOICE)
+        shares = grid.values[key + SHARE]
         with np.errstate(all="ignore"):
             bounds = estimator.estimate(extremum.args[0])
             values = bounds[POINT].centre * (1 if isinstance(extremum, Sup) else -1)
             noise = np.nan_to_num((bounds.high[CONFIDENCE] - bounds.low[CONFIDENCE]) / 2, posinf=0)
         wanted: set[float] = set()
         for rows in grid.across([axis]):
-            rows = rows[np.argsort(grid.values[column][rows])]
-            settings = grid.values[axis.removesuffix(".choice")][rows]
+            rows = rows[np.argsort(shares[rows])]
+            settings = grid.values[key][rows]
             room = abs(np.diff(settings)) > 1 if settings.dtype.kind == "i" else np.diff(settings) != 0
-            wanted.update(_between(grid.values[column][rows], values[rows], noise[rows], room))
+            best = np.nan_to_num(values[rows], nan=-np.inf).argmax()
+            enough = values[rows[best]] + max(RESOLVED * abs(values[rows[best]]), NOISE * noise[rows[best]])
+            wanted.update(_between(shares[rows], values[rows], enough, room))
+            wanted.update(_outside(shares[rows], values[rows], enough, np.array(tried)))
         if wanted:
             return Remedy("refine", axis, sorted(wanted))
     return None
 
 
-def _between(shares: Array, values: Array, noise: Array, room: Mask) -> Iterator[float]:
-    """New points in every wide step, and in each one where a concave curve through its neighbours could be highest."""
+def _between(shares: Array, values: Array, enough: float, room: Mask) -> Iterator[float]:
+    """New points in every wide step, and in each where a concave curve through its neighbours could exceed `enough`."""
     steps = np.diff(shares)
     with np.errstate(all="ignore"):
         slopes = np.diff(values) / steps
         from_left = np.append(np.inf, values[1:-1] + slopes[:-1] * steps[1:])
         from_right = np.append(values[1:-1] - slopes[1:] * steps[:-1], np.inf)
-    best = int(np.nan_to_num(values, nan=-np.inf).argmax())
-    promising = np.minimum(from_left, from_right) > values[best] + max(
-        RESOLVED * abs(values[best]), NOISE * noise[best]
-    )
     for i in np.flatnonzero(room):
-        pieces = max(int(np.ceil(steps[i] / COARSEST - 1e-9)), PIECES if promising[i] else 1)
-        yield from np.linspace(shares[i], shares[i + 1], pieces + 1)[1:-1].round(12).tolist()
+        yield from _cut(shares[i], shares[i + 1], min(from_left[i], from_right[i]) > enough)
+
+
+def _outside(shares: Array, values: Array, enough: float, tried: Array) -> Iterator[float]:
+    """Where `where` cuts a range short, new points toward the cut, if the curve is heading high enough."""
+    for beyond, end, inner in (tried[tried < shares[0]][-1:], 0, 1), (tried[tried > shares[-1]][:1], -1, -2):
+        for share in beyond:
+            with np.errstate(all="ignore"):
+                slope = (values[end] - values[inner]) / (shares[end] - shares[inner]) if len(shares) > 1 else np.nan
+            yield from _cut(shares[end], share, not values[end] + slope * (share - shares[end]) <= enough)
+
+
+def _cut(start: float, end: float, promising: bool) -> list[float]:
+    pieces = max(int(np.ceil(abs(end - start) / COARSEST - 1e-9)), PIECES if promising else 1)
+    return np.linspace(start, end, pieces + 1)[1:-1].round(12).tolist()
 
 
 def searched(relation: sp.Basic, estimator: Estimator) -> str:

@@ -22,7 +22,8 @@ STEEP = 0.5  # above the slopes that lower-order terms usually leave on the uppe
 SLIGHT = 0.05  # about what a correction of order log log x / log x leaves, as in the largest of x normal variables
 ROUNDING = 1e-3  # what a relative error of 10⁻⁴, the solvers' accuracy, can make of a constant
 RESIDUE = 0.15  # the limiting slope that the fit can leave of a law with a limit, such as 1 + 10/log x
-LOWER_ORDER = 5.0  # over log x: the steady slope that a lower-order term can feign, as in dim/log N
+FEIGNED = 0.35  # the steady slope that a lower-order term can feign for decades, as in dim/(s·log(N/s))
+LOWER_ORDER = 5.0  # over log x: the same on a sweep that ends early
 TURN = 1.0  # a change of slope between the last two quarters that marks a new law taking over
 
 # Shares of an earlier slope that a later one keeps.
@@ -235,7 +236,7 @@ class Sweep:
         (whole, late), top = self._limits, self.log_power
         steady = lower(whole - STEADY * top, LIKELY) > 0 and upper(late - STEADY * top, HINT) > 0
         straight = lower(self._fade, LIKELY) > -STEEP and upper(self._ahead - top, HINT) > -SLIGHT
-        least = max(FLAT, LOWER_ORDER / self.log_x[-1])
+        least = max(FEIGNED, LOWER_ORDER / self._log[-1])
         return not self.short and steady and straight and min(lower(top), lower(whole)) > least
 
     def drifts(self) -> bool:

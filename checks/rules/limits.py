@@ -15,6 +15,7 @@ from theory import text
 
 FEW = 10  # exceptions at the last point from which their rate of decline can be measured
 FALL = 3  # the factor by which exceptions must surely have become rarer, where they are too few for a rate
+CLEAN = 600  # draws without an exception at the last two points, which a lasting chance of ½% would seldom give
 RARE = 1e-3  # draws go on until a lasting chance of this size would most likely have been seen
 SMALLEST_FREQUENCY = sp.Rational(1, 1000)  # stands for an early frequency of zero, which has no logarithm
 
@@ -45,14 +46,13 @@ def _divergence(quantity: sp.Expr, trend: Trend, line: Line) -> Reading:
 
 
 def _vanishes(chance: sp.Expr, trend: Trend) -> Finding:
-    """The chance of an exception tends to 0 if it is seen to fall: at a rate, or to where hardly any are left."""
+    """The chance of an exception tends to 0 if it is seen to fall: at a rate, or to where none is left."""
     sides = trend.sides
     counts, bounds = sides.occurrences(chance, True), sides.estimate(chance)[CONFIDENCE]
 
     def dies_out(rows: Indices) -> bool:
-        last, earlier = rows[-1], rows[(len(rows) - 1) // 2 : -1]
-        ended = counts[last] < FEW and FALL * counts[last] <= counts[earlier].max()
-        return bool(ended and FALL * bounds.high[last] < bounds.low[rows].max())
+        clean = np.cumprod(counts[rows[:-3:-1]] == 0) @ sides.draws[rows[:-3:-1]]
+        return bool(clean >= CLEAN and FALL * bounds.high[rows[-1]] < bounds.low[rows].max())
 
     def read(line: Line) -> Reading:
         if not dies_out(line.rows):

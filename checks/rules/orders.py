@@ -80,6 +80,8 @@ def drifts(relation: Order, sides: Sides) -> str:
         name for name, axis in swept.items() if grid.driver(name) == axis and grid.values[name].dtype.kind in "iuf"
     ]
     for name, end, ratio in product(others, (sp.oo, 0), ratios(relation)):
+        if end == 0 and grid.values[name].dtype.kind == "i":  # a count has a least value
+            continue
         trend, values = Trend(sides, Toward(symbol(name), end)), sides.estimate(ratio)[POINT].centre
         leaps = any(_leaps(values[rows], trend.values[rows]) for rows in trend.groups)
         if leaps or bounded(ratio, trend).verdict == Verdict.REFUTED:

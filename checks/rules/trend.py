@@ -238,6 +238,11 @@ class Trend:
     def _remedy(self, quantity: sp.Expr, line: Line, reading: Reading) -> tuple[str, Remedy]:
         """What stands in the way, and what would remove it."""
         sweep = line.known
+        if (self.sides.estimate(quantity).high[CONFIDENCE, line.rows[-2:]] < 0).all():
+            return (
+                "it is negative at the end of the sweep, so change its sign, or compare sizes with abs(…)",
+                MORE_DRAWS,
+            )
         if not sweep.known:
             return "it is not known to be positive and finite there", MORE_DRAWS
         if not (line.low.known and line.high.known) and not sweep.bends():

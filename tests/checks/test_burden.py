@@ -167,7 +167,7 @@ def test_the_closed_forms_agree_with_state_evolution(gauge, law):
         ("dim -> s*log(N)", "sqrt(N)", "supported"),
         ("dim ~ s*log(log(N))", "N/log(N)", "supported"),
         ("dim ~ log(N)*log(log(N))", 3, "refuted"),
-        ("dim ~ log(binomial(N, s))", 3, "supported"),
+        ("dim ~ log(binomial(N, s))", "sqrt(N)", "supported"),
         ("2*s*log(N/s) - dim -> oo", 3, "supported"),
     ],
 )
@@ -194,6 +194,39 @@ def test_the_risks_formula_is_used_only_where_it_holds(changes, verdict, words):
         **{"as": "N -> oo"},
     )
     assert (result.verdict, words in result.reason) == (verdict, True)
+
+
+@pytest.mark.parametrize(
+    ("claim", "condition", "s", "verdict"),
+    [
+        ("dim >~ s*log(N)^p", "p > 0", "N/log(N)", "refuted"),
+        ("dim >~ s*log(N)^p", "p >= 1", 3, "supported"),
+        ("dim <~ log(N)^p", "p > 0", "sqrt(N)", "refuted"),
+        ("dim/N <~ N^(-p)", "p > 0", "N^0.99", "supported"),
+        ("dim ~ N^p*log(N)", "p > 0", "N^(1/sqrt(2))", "supported"),
+        ("dim ~ N^p", "p > 0", "sqrt(N)", "refuted"),
+        ("dim ~ log(N)^p", "p > 0", 3, "supported"),
+    ],
+)
+def test_unknown_exponents_on_the_closed_form(claim, condition, s, verdict):
+    assert check(claim, {"N": SWEEP, "s": s}, for_some=condition, **{"as": "N -> oo"}).verdict == verdict
+
+
+def test_a_plateau_after_a_fall_is_not_a_limit_of_zero():
+    samples = (1.0 * (np.random.default_rng(seed).random((400, 8)) < 0.012 + 450 / N) + 2 for seed in range(15))
+    assert "supported" not in {judged("prob(R < 2.5) -> 1", draws).verdict for draws in samples}
+
+
+def test_a_range_is_searched_up_to_where_it_is_cut():
+    """dim is 831 at s = 500, and 328 at the last point of the grid that is admitted."""
+    model = {"N": 1000, "s": {"from": 1, "to": 1000, "points": 4}}
+    verdicts = [check(f"sup(dim, s) <= {bound}", model, where="s <= N/2").verdict for bound in (810, 840)]
+    assert verdicts == ["refuted", "supported"]
+
+
+def test_a_lower_order_term_with_a_steady_slope_refutes_nothing():
+    dims = np.array([Model(size, 1, size**0.5).dim for size in N])
+    assert judged("R ~ sqrt(N)*log(exp(1)*sqrt(N))", about(dims, 0.02, 400)).verdict == "inconclusive"
 
 
 def test_a_narrow_sweep_does_not_take_a_transient_for_growth():
