@@ -5,7 +5,7 @@ log log x then adds the same amount to the logarithm at each step, while a quant
 """
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cache, lru_cache, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -26,6 +26,13 @@ CONVERGES, DIVERGES = 0.75, 0.82
 _LARGEST_EXPONENT = 1e250  # exp of more has too few right digits, and soon takes for ever
 _FEWEST_DIGITS = 30  # that must be left when terms cancel
 _STIRLING = 1e40  # from here on, Stirling's formula is exact to the digits that are kept
+
+
+@cache
+def places(sign: int) -> list[Any]:
+    """x at the far points if the sign is 1, and 1/x if it is −1."""
+    with mp.workdps(DIGITS):
+        return [mp.exp(sign * mp.mpf(10) ** decades) for decades in DECADES]
 
 
 def evaluate(formula: sp.Basic, lookup: Lookup) -> Any:
@@ -68,6 +75,7 @@ def _exp(x: Any) -> Any:
     return mp.exp(x)
 
 
+@lru_cache(maxsize=1024)
 def _power(base: Any, exponent: Any) -> Any:
     return _exp(exponent * mp.log(base)) if base > 0 and abs(exponent) > _STIRLING else base**exponent
 

@@ -45,8 +45,14 @@ class Sides:
         return Grid(self.estimator.table.grid[rows].values, axes)
 
     def estimate(self, formula: sp.Expr) -> Bracket:
-        with np.errstate(all="ignore"):
-            return self.estimator.estimate(formula)[:, self._layout[0]]
+        if formula not in self._estimates:
+            with np.errstate(all="ignore"):
+                self._estimates[formula] = self.estimator.estimate(formula)[:, self._layout[0]]
+        return self._estimates[formula]
+
+    @cached_property
+    def _estimates(self) -> dict[sp.Expr, Bracket]:
+        return {}
 
     @property
     def steady(self) -> Mask:

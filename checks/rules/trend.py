@@ -138,12 +138,11 @@ class Trend:
         """The symbols far along a line, at the points of `far.DECADES`."""
         axis, settings = self._axis(rows)
         sign = 1 if settings[-1] > settings[0] or (len(rows) == 1 and self.toward.rising) else -1
-        logs = [mp.mpf(10) ** decades for decades in far.DECADES]
         try:
-            lookups = [self._lookup(rows, axis, mp.exp(sign * log), shifted) for log in logs]
+            lookups = [self._lookup(rows, axis, x, shifted) for x in far.places(sign)]
             values = [lookup(self.name) for lookup in lookups]
         except OutOfReach:  # as when N = 2^k, where the axis is already a logarithm
-            lookups = [self._lookup(rows, axis, log**sign, shifted) for log in logs]
+            lookups = [self._lookup(rows, axis, mp.log(x) ** sign, shifted) for x in far.places(1)]
             values = [lookup(self.name) for lookup in lookups]
         if min(values) <= 0 or far.bounded([value if self.toward.rising else 1 / value for value in values]):
             raise OutOfReach
