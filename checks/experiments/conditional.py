@@ -4,7 +4,7 @@ import math
 from itertools import combinations
 
 import numpy as np
-from scipy import special
+from scipy import integrate, special
 
 from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
@@ -16,8 +16,6 @@ from numerics.model import Model, Sample
 from numerics.problem import Array
 from numerics.spectra import chi_mean
 
-LAWS = ["gaussian", "rademacher"]
-
 
 def conditional_mean(suprema: Array, lipschitz: float) -> Measured:
     """By Gaussian concentration, the mean of these draws of z is this near its expectation but for a chance of 1e-9."""
@@ -25,14 +23,32 @@ def conditional_mean(suprema: Array, lipschitz: float) -> Measured:
     return {"f_mean": Bracket(max(suprema.mean() - margin, 0), suprema.mean() + margin)}
 
 
-@experiment("conditional-process-mean", grid(law=LAWS, N=sizes(1, 4, 7), s=1, m=24, epsilon=0.25), draws=(64, 256))
+@experiment("conditional-process-mean", grid(N=sizes(1, 4, 7), s=1, m=24, epsilon=0.25), draws=(64, 256))
 def wider_matrices(at: Point, sample: Sample) -> Measured:
-    """The set is as large as it may be, so for s = 1 the supremum is ‖Aᵀz‖∞. For each A, its mean is bracketed from 200
-    draws of z, with a margin that fails once in 10⁹."""
-    A = matrix_law(at.law, at.m, at.N).draw(sample.rng, {})
+    """The set is as large as it may be, so for s = 1 the supremum is ‖Aᵀz‖∞. For each matrix of random signs, its
+    mean is bracketed from 200 draws of z, with a margin that fails once in 10⁹."""
+    A = matrix_law("rademacher", at.m, at.N).draw(sample.rng, {})
     correlations = sample.rng.standard_normal((200, at.m)) @ A
     suprema = np.maximum(correlations.max(axis=1), -correlations.min(axis=1))
     return conditional_mean(suprema, np.linalg.norm(A, axis=0).max())
+
+
+def barely_enough(at: Point) -> int:
+    """Rows, for ε = ¼."""
+    return math.ceil(2.1 * at.s * math.log(2 * at.N / at.s))
+
+
+@experiment("conditional-process-mean", grid(N=squarings(8), s=1, m=barely_enough, epsilon=0.25), exact=True)
+def wider_gaussian_matrices(at: Point, sample: Sample) -> Measured:
+    """The same set for Gaussian A, by quadrature. Then ‖Aᵀz‖∞ is ‖z‖/√m times the largest of N normal magnitudes.
+    Averaging it over z for a given A can only narrow its law, so the quantile lies between the means of that largest
+    magnitude below and above its own quantile."""
+
+    def mean_between(low: float, high: float) -> float:
+        total, _ = integrate.quad(lambda p: -special.ndtri(-math.expm1(math.log(p) / at.N) / 2), low, high)
+        return float(total / (high - low) * chi_mean(at.m) / math.sqrt(at.m))
+
+    return {"f_mean": Bracket(mean_between(0, 1 - at.epsilon), mean_between(1 - at.epsilon, 1))}
 
 
 @experiment(
@@ -49,7 +65,7 @@ def less_sparse_sets(at: Point, sample: Sample) -> Measured:
 
 @experiment(
     "conditional-process-mean",
-    together(sizes(0.5, 3.5, 7), m=lambda at: math.ceil(2.1 * at.s * math.log(2 * at.N / at.s)), epsilon=0.25),
+    together(sizes(0.5, 3.5, 7), m=barely_enough, epsilon=0.25),
     draws=(64, 256),
 )
 def wider_and_less_sparse(at: Point, sample: Sample) -> Measured:

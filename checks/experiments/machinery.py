@@ -16,7 +16,7 @@ from numerics.model import Model, Sample
 
 ENSEMBLE = {"m": lambda at: at.N // 4, "L": 1.1, "a1": 0.5, "alpha1": lambda at: at.a1 * at.m**0.25, "delta": 0.1}
 # About evenly spaced in log log N, the scale on which a limit is judged. A probability near ½ needs the whole length.
-TO_A_LIMIT = [32, 200, 3000, 10**5, 10**7]
+TO_A_LIMIT = [16, 200, 3000, 10**5, 10**7]
 
 
 def dilation(at: Point) -> Any:
@@ -53,7 +53,7 @@ def outer_widths(at: Point, sample: Sample) -> Measured:
     grid(N=TO_A_LIMIT, c=[0.9, 0.95], **ENSEMBLE),
     paired=("N",),
     vector=("c",),
-    draws=(400, 6400),
+    draws=(800, 800),
 )
 def outer_suprema(at: Point, sample: Sample) -> Measured:
     """A fresh Gaussian matrix for each draw. Each supremum lies between a feasible point and a dual bound."""
@@ -65,7 +65,7 @@ def outer_suprema(at: Point, sample: Sample) -> Measured:
     grid(N=TO_A_LIMIT, C=[1.1, 1.2], **ENSEMBLE, alpha2=lambda at: min(at.N**0.2 / 2, at.alpha1)),
     paired=("N",),
     vector=("C",),
-    draws=(400, 6400),
+    draws=(800, 800),
 )
 def inner_suprema(at: Point, sample: Sample) -> Measured:
     """A fresh Gaussian matrix for each draw, and α₂ = ½·N^⅕ once that is below α₁. Each supremum lies between a

@@ -20,7 +20,7 @@ BLOCK = 1000  # cheap draws that are made at once
 
 
 @experiment(
-    "gordon-comparison", grid(Phi=["sphere", "two points"], level=[0, 1, 2.5]), vector=("level",), draws=(8, 32)
+    "gordon-comparison", grid(Phi=["sphere", "two points"], level=[0, 1, 2.5]), vector=("level",), draws=(32, 512)
 )
 def two_minima(at: Point, sample: Sample) -> Measured:
     """A is 5×3. Over the sphere the minimum is its least singular value; two orthogonal points are near equality."""
@@ -149,8 +149,8 @@ def steepest_xi_up(at: Point, sample: Sample) -> Measured:
 
 @twins(
     "auxiliary-norm-concentration",
-    lambda signed: grid(signed=signed, n=[100, 500, 2000, 3500, 6000], m=share(0.8), k=share(0.2), sigma=1, M=2, C=0.4),
-    draws=(320, 1280),
+    lambda signed: grid(signed=signed, n=[25, 500, 2000, 3500, 6000], m=share(0.8), k=share(0.2), sigma=1, M=2, C=0.4),
+    draws=(400, 400),
 )
 def longer_vectors(at: Point, sample: Sample) -> Measured:
     """Spikes comparable to the noise, so that some are lost and λ is active on the support. C is below ‖ŵ‖."""

@@ -7,10 +7,12 @@ import pytest
 from numpy.random import SeedSequence
 from scipy import special, stats
 
+from checks.experiments.conditional import wider_gaussian_matrices
 from checks.experiments.deviation import longer_rows
 from checks.experiments.minimax import bayes_losses, every_support, posterior_variance
 from checks.experiments.probability import closest_columns, isometry_constant
 from checks.experiments.stojnic_auxiliary import two_saddles
+from checks.experiments.tall import projection_losses, qp_losses, thresholding_losses, tuned_losses
 from checks.grid import Point
 from numerics.model import Sample
 
@@ -74,3 +76,27 @@ def test_the_draws_for_lemma_6_are_those_of_its_printed_form(C):
     left = np.mean([draw["dual_process"] + draw["g_0"] >= 4 for draw in draws])
     right = np.mean([draw["dual_printed"] >= 4 for draw in draws])
     assert (left, right) == pytest.approx(sides_of_lemma_6(2, C, 4), rel=0.12)
+
+
+@pytest.mark.parametrize("eta", [1, 0.2, 1e-9])
+def test_denoising_has_the_risks_of_the_programs_at_the_largest_size_that_they_reach(eta):
+    at, lams = Point(N=10**18, m=10**18 // 4, s=3), np.array([8.3, 9.5])
+    solved = np.array(
+        [
+            [*tuned_losses(at, sample(draw), np.array([eta])), *qp_losses(at, sample(draw), eta, lams)]
+            for draw in range(100)
+        ]
+    )
+    rng = np.random.default_rng(0)
+    tuned = np.mean([projection_losses(rng, at.N, at.s, np.array([1 / eta])) for _ in range(20)])
+    denoised = np.array([tuned, *thresholding_losses(rng, at.N, at.s, 1 / eta, lams)])
+    assert (abs(solved.mean(axis=0) - denoised) < 4 * stats.sem(solved) + 1e-3 * denoised).all()
+
+
+def test_the_quadrature_brackets_the_conditional_mean_on_real_gaussian_matrices():
+    at, rng = Point(N=300, m=14, epsilon=0.25), np.random.default_rng(0)
+    matrices, z = rng.standard_normal((100, at.m, at.N)) / np.sqrt(at.m), rng.standard_normal((2000, at.m))
+    z *= stats.chi.mean(at.m) / np.linalg.norm(z, axis=1, keepdims=True)
+    quantile = np.quantile([np.abs(z @ A).max(axis=1).mean() for A in matrices], 1 - at.epsilon)
+    bounds = wider_gaussian_matrices(at, sample())["f_mean"]
+    assert 0.9 * quantile < bounds.low < quantile < bounds.high < 1.2 * quantile

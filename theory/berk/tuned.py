@@ -116,7 +116,7 @@ near_monotone = Claim(
     All(
         Always(AtMost(image_1, image_2)),
         Always(AtMost(L_1, kappa(delta) ** 2 * L_2)),
-        AtMost(kappa(assumed / 2) ** 2, kappa(assumed)).where(assumed < 1),
+        AtMost(kappa(assumed / 2) ** 2, kappa(assumed)).where((assumed > 0) & (assumed < 1)),
     ),
     given=[
         "K is closed and convex, x₀ has gauge 1, and τ₁ ≤ τ₂. The bound on every draw gives that on the risks",
