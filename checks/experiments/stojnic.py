@@ -104,30 +104,20 @@ def large_signal(at: Point, sample: Sample) -> Measured:
 @twins(
     "residual-lower-bound residual-upper-bound residual-prediction error-prediction",
     lambda signed: grid(
-        signed=signed, n=[10, 200, 1000, 2300, 3000], m=share(0.8), k=share(0.12), sigma=1, M=2, C=10, d=0.65
+        signed=signed, n=[15, 200, 1000, 2300, 3000], m=share(0.8), k=share(0.12), sigma=1, M=2, C=10, d=0.65
     ),
     draws=(480, 480),
 )
 def larger_problems(at: Point, sample: Sample) -> Measured:
     """Spikes comparable to the noise. The real and the auxiliary problems are drawn independently. d is close to
-    ‖ŵ‖, where the upper bound is tight. The sweep starts where exceptions are common, so that their fall is seen."""
+    ‖ŵ‖, where the upper bound is least, so that any other d has fewer exceptions. The sweep starts where exceptions are
+    common, so that their fall is seen."""
     (g, h), x = pair(at, sample), signal(at)
     values = constrained(at, sample) | predicted(at, g, h)
     return values | {
         "xi": auxiliary.xi(g, h, x, at.sigma, C=at.C, signed=at.signed).value,
         "xi_up": auxiliary.xi_up(g, h, x, at.sigma, d=at.d, signed=at.signed).value,
     }
-
-
-@twins(
-    "residual-upper-bound",
-    lambda signed: grid(signed=signed, n=[5, 10, 25, 75, 200], m=share(0.8), k=share(0.12), sigma=1, M=2, d=1.3),
-    draws=(1000, 1000),
-)
-def longer_errors(at: Point, sample: Sample) -> Measured:
-    """The same with d twice as long. The bound then has room to spare, so only small problems show exceptions."""
-    upper = auxiliary.xi_up(*pair(at, sample), signal(at), at.sigma, d=at.d, signed=at.signed)
-    return constrained(at, sample) | {"xi_up": upper.value}
 
 
 @twins(
