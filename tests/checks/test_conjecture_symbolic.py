@@ -1,5 +1,8 @@
 """Conjectures that measure nothing, and go to the prover."""
 
+import subprocess
+import sys
+
 import pytest
 
 import checks
@@ -139,3 +142,27 @@ def test_a_measured_claim_may_hold_a_huge_binomial(tmp_path):
     table = {"data": str(data), "by": "n", "tolerance": 0}
     assert checks.check(table | {"claim": "R <= log(binomial(n, 50))"}).verdict == "supported"  # which is 1002.81
     assert checks.check(table | {"claim": "R + 3 <= log(binomial(n, 50))"}).verdict == "refuted"
+
+
+ENOUGH_ROWS = "0 < d <= 2*s*log(3*N/s) and s <= N and m >= {}*s*log(3*N/s)"
+SHORT_NOISE = "a > 0 and h > 0 and f > 0 and a*h^2 >= 2*sqrt(m) - 2*h*f"
+
+
+@pytest.mark.parametrize(
+    ("claim", "extra", "verdict"),
+    [
+        ("m*d/(m - d) <= 4*s*log(3*N/s)", {"where": ENOUGH_ROWS.format(4)}, "proved"),
+        ("m*d/(m - d) <= 4*s*log(3*N/s)", {"where": ENOUGH_ROWS.format(3.9)}, "refuted"),
+        ("y*exp(x) >= 0", {"where": "y >= exp(x)"}, "proved"),  # false if exp(x) were any number
+        ("h^2 >= 2*(sqrt(m) - f^2)/(a + 1/2)", {"where": SHORT_NOISE}, "proved"),  # as 2hf <= h²/2 + 2f²
+        ("1/(N - x) <~ 1", {"as": "N -> oo", "where": "0 < x < N"}, "refuted"),
+        ("log(N/(2*s)) >~ 1/sqrt(N)", {"as": "N -> oo", "where": "2*s < N"}, "refuted"),
+    ],
+)
+def test_hypotheses_that_tie_several_symbols(claim, extra, verdict):
+    assert checks.check({"claim": claim} | extra).verdict == verdict
+
+
+def test_python_exits_quietly_while_formulas_are_still_held():
+    program = "import sys; from theory.proof.tree import number; sys.held = number(3) / 7; sys.stdin.held = number(5)"
+    assert not subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stderr

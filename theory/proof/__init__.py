@@ -1,6 +1,6 @@
 """The prover: exact algebra, calculus and ball arithmetic. docs/proofs.md describes its methods."""
 
 from theory.proof.decision import Decision
-from theory.proof.relations import decide
+from theory.proof.relations import decide, sign_at
 
-__all__ = ["Decision", "decide"]
+__all__ = ["Decision", "decide", "sign_at"]

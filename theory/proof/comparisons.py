@@ -9,11 +9,12 @@ from flint import arb
 
 from theory.proof import balls
 from theory.proof.balls import Point
-from theory.proof.cells import Cell
+from theory.proof.cells import Cell, listed
 from theory.proof.counterexamples import Found, Search, at
 from theory.proof.decision import Decision, EmptyDomain, account, exactly, rounded, settings
 from theory.proof.domain import Domain
 from theory.proof.functions import is_zero
+from theory.proof.generalisation import generalised
 from theory.proof.goals import DEPTHS, Prover, Steps
 from theory.proof.inequalities import on_cell, strategies
 from theory.proof.splitting import Outside, Splitter
@@ -23,6 +24,7 @@ from theory.proof.tree import Node
 from theory.proof.work import Stuck, Undefined, attempt
 
 SHALLOW = 2  # the depth of the proofs that are tried before any descent
+MODERATE = 4  # the depth of the proofs that use hypotheses without solving them
 PINNED = (2, 1, 100)  # values that are given to every integer, to find a first point of the domain
 
 
@@ -51,6 +53,11 @@ class Comparer:
         return Decision(True, f"Exact and ball arithmetic confirm it{self._values({}) if explain else ''}.")
 
     def _throughout(self) -> Decision:
+        proof = self._proof()
+        real = ", wherever both sides are real" if self.partly_undefined else ""
+        return Decision(True, f"It holds for {self.domain.words}{real}. {proof}")
+
+    def _proof(self) -> str:
         start, search = self.domain.cell, self.search
         attempt(partial(search.sample, start), 0.1)
         proof, seen = None, []
@@ -70,15 +77,16 @@ class Comparer:
             proof = attempt(partial(self._prove, cells, SHALLOW), 0.1) if covered else None
             if proof is None and len(seen) == 1:
                 self._look_closely(cells if covered else [*cells, (start, None)])
-                proof = attempt(self._subdivided, 0.06)
+                proof = (
+                    attempt(self._subdivided, 0.06) or attempt(self._generalised, 0.3) or attempt(self._unsolved, 0.1)
+                )
             if proof := proof or (attempt(partial(self._prove, cells, DEPTHS[-1]), 0.6) if covered else None):
                 break
         if proof is None or not search.inhabited:
             proof = attempt(self._subdivided, 0.95) or proof
         if proof is None or not search.inhabited:
             raise Stuck("no method applies within the budget" if proof is None else "no point of the domain was found")
-        real = ", wherever both sides are real" if self.partly_undefined else ""
-        return Decision(True, f"It holds for {self.domain.words}{real}. {proof}")
+        return proof
 
     def _cover(self, splitter: Splitter, starts: list[Cell], cells: list[tuple[Cell, Term]]) -> bool:
         """Adds to the list, which is of use for counterexamples even if it stays incomplete."""
@@ -136,6 +144,24 @@ class Comparer:
                 return None
             proofs.append((cell, steps))
         return account(proofs, "take the difference of the sides, up to positive factors")
+
+    def _generalised(self) -> str | None:
+        claim, domain, names = generalised(self.claim, self.domain)
+        stronger = Comparer(claim, None, domain, self.prover)
+        with suppress(Found, EmptyDomain):  # which say nothing about the claim itself
+            proof = stronger._proof()
+            self.partly_undefined |= stronger.partly_undefined
+            return (
+                f"Write {listed(names)} for what it shares with the hypotheses, which may then be any number. {proof}"
+            )
+        return None
+
+    def _unsolved(self) -> str | None:
+        """A hypothesis in several symbols may serve better as it stands than solved for one of them."""
+        if all(len(condition.symbols) < 2 for condition in self.domain.conditions):
+            return None
+        cells = list(self._cases(Splitter(self.prover.signs, assume=True, solve=False), [self.domain.cell]))
+        return self._prove(cells, MODERATE) if cells else None
 
     def _subdivided(self) -> str:
         pieces = self.search.subdivide()

@@ -50,15 +50,18 @@ def families(
 
     def options(other: str, known: Family) -> Iterator[Node]:
         found = _CONSTANTS[:1] + [n ** hint[other] * factor for hint in hints if hint.get(other) for factor in _FACTORS]
+        near_ends: list[Node] = []
         for comparison in comparisons:
             if comparison.symbols - known.keys() == {other}:
                 at_0, at_1 = (comparison.args[0].at({**known, other: number(value)}) for value in (0, 1))
                 end = at_0 / (at_0 - at_1)  # exact if the condition is linear
                 found += [end, end / 2, end * 2, end ** fmpq(1, 2)] if comparison.op != "=" else [end]
+                if comparison.op in (">", "!=") and other in moving:  # just inside an end that is left out
+                    near_ends += [end + step for step in (number(-1), number(1), -(n**-1), n**-1)]
         for gap in corners if other in moving else []:
             if gap.symbols - known.keys() == {other} and (q := _exponent(gap, other, known, name)):
                 found += [n**q, n**q / 2, n**q * 2]
-        found += [*rates, *_CONSTANTS[1:3]] if other in moving else _CONSTANTS[1:]
+        found += [*rates, *_CONSTANTS[1:3], *near_ends] if other in moving else _CONSTANTS[1:]
         for option in found:
             if domain.ranges[other].kind == "whole":
                 yield from (call("floor", option), -call("floor", -option))

@@ -95,9 +95,9 @@ def erfc(term: Term) -> Term:
 
 def _odd(kind: str, at_one: Term | None, term: Term) -> Term:
     if kind == "erfinv":
-        for side in (1, -1):
-            if (inner := _only(term * -side + 1, "erfc")) is not None:
-                return inner * side
+        for atom, side in ((atom, side) for atom in term.nested if atom.kind == "erfc" for side in (1, -1)):
+            if is_zero(term * side + alone(atom) - 1):
+                return atom.argument * side
     if not term:
         return ZERO
     if _looks_negative(term):

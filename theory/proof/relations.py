@@ -1,13 +1,19 @@
 """A relation under hypotheses, in each of some cases, within one budget."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
 from typing import TypeAlias
 
 import sympy as sp
+from flint import fmpq
 
 from gaugecheck.errors import InputError
 from theory.printing import text
+from theory.proof import balls
 from theory.proof.asymptotics import Follower
+from theory.proof.balls import Point
 from theory.proof.comparisons import Comparer
 from theory.proof.decision import Decision, EmptyDomain, settings
 from theory.proof.domain import Domain
@@ -15,11 +21,13 @@ from theory.proof.goals import Prover
 from theory.proof.growth import Question
 from theory.proof.inequalities import new_prover
 from theory.proof.tree import Node, call, difference, infinity, number, tree
-from theory.proof.work import STEPS, Stuck, budget
+from theory.proof.work import STEPS, Stuck, Undefined, attempt, budget
 from theory.statement import Asymptotic, AtLeast, Below, BigO, BigOmega, Equal, Relation, Tends, Toward
+from theory.symbols import Root, expand_definitions, inputs
 
 Case: TypeAlias = Mapping[sp.Symbol, sp.Expr]
 STEPS_FOR_A_CASE = 150  # enough to evaluate an ordinary formula, so that a long list of values can be checked
+STEPS_FOR_A_SIGN = 2000  # enough for a few logarithms at the highest precision
 
 
 def decide(
@@ -48,6 +56,16 @@ def decide(
         reason = f"It holds in all {len(found)} cases. {reason}"
     point = {**given, **decision.point} if decision.holds is False else {}
     return Decision(decision.holds, reason, point, [sides for _, each in found for sides in each.tried])
+
+
+def sign_at(lhs: sp.Expr, rhs: sp.Expr, values: Mapping[str, float]) -> int | None:
+    """The sign of lhs − rhs, with each value taken as the decimal that it prints as; None if balls do not show it."""
+    exact = {name: fmpq(*Fraction(str(x)).as_integer_ratio()) for name, x in values.items() if math.isfinite(x)}
+    if not inputs(lhs) | inputs(rhs) <= exact.keys() or expand_definitions(sp.Tuple(lhs, rhs)).has(Root):
+        return None  # a root would use up the budget
+    with budget(STEPS_FOR_A_SIGN), suppress(Undefined):
+        return attempt(lambda: balls.sharpened(lambda: balls.sign(Point(exact).value(difference(lhs, rhs)))))
+    return None
 
 
 def _decisions(

@@ -55,6 +55,8 @@ class Splitter:
     """Whether the sign of a term that cannot be solved may become a fact of each piece."""
     backwards: bool = False
     """Whether to prefer the variable that would otherwise come last."""
+    solve: bool = True
+    """Whether to solve a term in several variables for one of them."""
 
     def cases(self, cell: Cell, step: Callable[[Cell], _Value], depth: int = DEEPEST) -> Iterator[tuple[Cell, _Value]]:
         """The step's result on each of some cells that cover this one."""
@@ -76,7 +78,7 @@ class Splitter:
         number, found_factors = factored(cleared(term)[1])
         factors = [factor for factor, _ in found_factors if len(self.signs(factor, cell)) > 1]
         first: list[Term] = []
-        for factor in factors:
+        for factor in (factor for factor in factors if self.solve or len(factor.variables) == 1):
             oriented = factor * balls.sign(number)
             for x in sorted(
                 sorted(factor.variables, reverse=self.backwards), key=lambda x: self._cost(cell, oriented, x)

@@ -27,9 +27,11 @@ class Node:
     _made: ClassVar[WeakValueDictionary[Any, "Node"]] = WeakValueDictionary()
 
     def __new__(cls, op: str, args: tuple["Node", ...] = (), value: Any = None) -> "Node":
-        if (self := cls._made.get(key := (op, args, value))) is None:
+        # A fraction is known by its two integers: hashing an fmpq imports a module, which fails as Python exits.
+        key = (op, args, (value.p, value.q) if op == "number" else value)
+        if (self := cls._made.get(key)) is None:
             self = cls._made[key] = super().__new__(cls)
-            self.op, self.args, self.value = key
+            self.op, self.args, self.value = op, args, value
             inner = frozenset().union(*(arg.symbols for arg in args))
             self.symbols = frozenset([value]) if op == "symbol" else inner - {value} if op == "root" else inner
             self.operations = frozenset([op]).union(*(arg.operations for arg in args))
