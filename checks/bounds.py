@@ -1,14 +1,10 @@
 """A claim's bound as a number, or solved for one of its symbols."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
-from typing import Any
 
-import numpy as np
 import sympy as sp
-from scipy.optimize import brentq
 
 from checks.grid import describe, grid, number
 from checks.inquiry import Inquiry
@@ -16,13 +12,11 @@ from checks.judge import admitted, by_trend
 from checks.results import Result
 from checks.session import decide
 from checks.settings import Settings
+from checks.solving import solved
 from gaugecheck.arithmetic import calculate
 from gaugecheck.errors import InputError, blaming, unknown
 from theory import evaluate, latex, text
 from theory.statement import (
-    AtLeast,
-    AtMost,
-    BigO,
     BigOmega,
     ForSome,
     Order,
@@ -37,11 +31,6 @@ from theory.statistic import Prob, Statistic, Variance
 from theory.symbols import Named, inputs, symbols_in
 
 WANTED = "?"  # as a value, asks for that symbol
-# Where a root is looked for, as logarithms: closely around 1, which many ranges end at, and out to 10^±300.
-_STEPS = np.concatenate([np.geomspace(1e-12, 0.05, 100, endpoint=False), np.arange(0.05, 60, 0.05), np.arange(60, 691)])
-TRIED = np.concatenate([-_STEPS[::-1], [0], _STEPS])
-MOST_SHOWN = 4  # solutions
-CLOSE = 1e-6  # the relative gap between the sides at a root; a larger one marks a pole or a jump
 
 
 def evaluated(inquiry: Inquiry, at: str, settings: Settings) -> Iterator[str]:
@@ -55,10 +44,12 @@ def evaluated(inquiry: Inquiry, at: str, settings: Settings) -> Iterator[str]:
     values = {name: value for name, value in (_defaults(inquiry) | given).items() if name != wanted}
     result = cache(lambda: decide(inquiry, settings))
     lacking: list[str] = []
+    measured = bool(inquiry.experiments or inquiry.data)
     for part in parts(claim.statement):
         bare, conditions = unwrap(part, claim.conditions)
         relation = relation_of(bare)
-        if isinstance(bare, ForSome) or (isinstance(relation, Tends) and relation.rhs.is_infinite):
+        infinite = isinstance(relation, Tends) and relation.rhs.is_infinite
+        if isinstance(bare, ForSome) or infinite or (isinstance(relation, Order) and not measured):
             yield from (text(part), "  has no bound to evaluate")
             continue
         left, right, *conditions = (
@@ -67,11 +58,12 @@ def evaluated(inquiry: Inquiry, at: str, settings: Settings) -> Iterator[str]:
         left, right = _without_statistics(left), _without_statistics(right)
         missing = sorted((inputs(left) | inputs(right)) - set(values))
         solvable = len(missing) == 1 and not (left + right).has(Statistic) and wanted in (None, missing[0])
+        solvable &= measured or not isinstance(relation, Tends)  # a formula need not equal its limit anywhere
         if not solvable and (lack := _lack(relation, right, missing, wanted)):
             lacking.append(lack)
             continue
         yield text(part)
-        constant = _constant(result(), part, relation) if isinstance(relation, Order) else 1.0
+        constant = _constant(result(), part, relation) if isinstance(relation, Order) else 1
         if isinstance(relation, Order):
             yield f"  with the measured constant {number(constant)}, which is evidence and not proof"
         if assumed := {name: values[name] for name in sorted(inputs(sp.Tuple(left, right)) & set(values) - set(given))}:
@@ -79,10 +71,10 @@ def evaluated(inquiry: Inquiry, at: str, settings: Settings) -> Iterator[str]:
         if evaluable := inputs(right) <= set(values):
             sign = relation.text.split()[1].replace("<~", "<=").replace(">~", ">=")
             yield f"  {text(relation.lhs)} {sign} {number(constant * float(evaluate(right, values)), 6)}"
-        if solvable and not (evaluable and left.is_Symbol):
-            guarantee = bool(inquiry.experiments or inquiry.data) and missing[0] not in inputs(left)
+        if solvable and not (evaluable and left.is_Symbol and left.name == missing[0]):
+            guarantee = measured and missing[0] not in inputs(left)
             with blaming("--at"):
-                yield from _solved(relation, left, constant * right, missing[0], values, conditions, guarantee)
+                yield from solved(relation, left, constant * right, missing[0], values, conditions, guarantee)
         place = grid(**values)
         yield from (f"  but the hypothesis {text(c)} fails there" for c in conditions if not admitted([c], place).all())
     if len(lacking) == len(parts(claim.statement)):
@@ -119,12 +111,16 @@ def _values(at: str, inquiry: Inquiry) -> tuple[dict[str, float], str | None]:
 
 
 def _in_terms_of(formula: sp.Basic, names: set[str | None]) -> sp.Basic:
-    """The formula with its definitions written out. Named symbols become plain, as do those that name a statistic."""
+    """The named symbols become plain, as do those that name a statistic. Definitions that use them are written out."""
 
     def plain(symbol: Named) -> bool:
         return symbol.name in names or (isinstance(symbol.definition, Statistic) and not inputs(symbol) & names)
 
-    defined = [symbol for symbol in formula.atoms(Named) if symbol.definition is not None]
+    def changes(symbol: Named) -> bool:
+        used = [other for other in symbols_in(symbol) if other.definition is not None]
+        return any(plain(other) or other.definition.has(Statistic) for other in used)  # type: ignore[union-attr]
+
+    defined = list(filter(changes, formula.atoms(Named)))
     return formula.xreplace(
         {s: Named(s.name, s.tex) if plain(s) else _in_terms_of(s.definition, names) for s in defined}
     )
@@ -152,63 +148,3 @@ def _constant(result: Result, part: Statement, relation: Relation) -> float:
     if not ends or None in ends:
         raise InputError(f"the constant of {text(part)} is not measured: {result.reason}")
     return (min if below else max)(end for end in ends if end is not None)
-
-
-def _solved(
-    relation: Relation,
-    left: sp.Expr,
-    right: sp.Expr,
-    name: str,
-    values: Mapping[str, float],
-    conditions: Sequence[sp.Basic],
-    guarantee: bool,
-) -> Iterator[str]:
-    """The positive values of a symbol at which the relation holds, within the hypotheses.
-
-    With `guarantee`, the left side is a target instead, and they are those at which the bound is at least as strong.
-    """
-    upper = isinstance(relation, AtMost | BigO)
-    side = -1 if upper == guarantee else 1
-
-    def at(formula: sp.Basic, log_value: Any) -> Any:
-        return evaluate(formula, {**values, name: np.exp(log_value)})
-
-    def room(log_value: Any) -> Any:
-        return side * (at(right, log_value) - at(left, log_value))
-
-    tests = [c for c in conditions if isinstance(c, sp.Rel | sp.Or) and name in inputs(c) <= {*values, name}]
-
-    def allowed(log_value: float) -> bool:
-        return bool(not np.isnan(room(log_value)) and all(at(test, log_value) for test in tests))
-
-    with np.errstate(all="ignore"):
-        if upper or isinstance(relation, AtLeast | BigOmega):
-            rooms = room(TRIED)
-            inside = np.all([rooms >= 0, *(at(test, TRIED) for test in tests)], axis=0)
-            found = _ranges(name, inside, lambda z: allowed(z) and bool(room(z) >= 0))
-        else:
-            roots = (brentq(room, *TRIED[i : i + 2]) for i in np.flatnonzero(np.diff(np.sign(room(TRIED))) ** 2 > 0))
-            true = (z for z in roots if allowed(z) and abs(room(z)) <= CLOSE * max(1, abs(at(left, z))))
-            found = list(dict.fromkeys(f"{name} = {number(np.exp(z), 6)}" for z in true))
-    if not found:
-        raise InputError(f"no positive {name} that the hypotheses allow meets {text(relation)} there")
-    target = f"the bound is at {'most' if upper else 'least'} {number(float(at(left, 0)), 6)}" if guarantee else ""
-    yield f"  {target if target and (upper or isinstance(relation, AtLeast | BigOmega)) else 'this holds'} where"
-    yield f"  {' or '.join(found[:MOST_SHOWN])}{' or …' * (len(found) > MOST_SHOWN)}"
-
-
-def _ranges(name: str, inside: Any, test: Callable[[float], bool]) -> list[str]:
-    """Where a test passes, given its outcome at the tried values. Each end is found by bisection."""
-
-    def end(index: int) -> str:
-        low, high = TRIED[index : index + 2]
-        while low < (middle := (low + high) / 2) < high and high - low > 1e-13:
-            low, high = (middle, high) if test(middle) == inside[index] else (low, middle)
-        return number(np.exp(high), 6)
-
-    changes = np.flatnonzero(np.diff(inside))[: 2 * MOST_SHOWN + 2]
-    ranges = list(pairwise([None, *map(end, changes), None]))[0 if inside[0] else 1 :: 2]
-    return [
-        f"{low} <= {name} <= {high}" if low and high else f"{name} <= {high}" if high else f"{name} >= {low or 0}"
-        for low, high in ranges
-    ]

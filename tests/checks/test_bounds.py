@@ -35,10 +35,27 @@ def sparsity(N, size, branch):
         ({"claim": "log(N) >= m"}, "m=max(400,1)", "N >= #", [math.exp(400)]),
         ({"claim": "1/(x - 3) = y"}, "y=2", "x = #", [3.5]),
         ({"claim": "x^2 = y", "where": "x > 1"}, "y=4,x=?", "x = #", [2]),
+        ({"claim": "(x + y)^2 = x^2 + 2*x*y + y^2"}, "y=0.3", "x >= #", [0]),
+        ({"claim": "x*y/(x - y) >= y", "where": "0 < y < x"}, "y=50", "x >= #", [50]),
+        (
+            {"claim": "x/(x + 1) + min(x - 2, 0)^2 >= 1"},
+            "x=?",
+            "x <= #",
+            [1 + 2 * math.cos(4 * math.pi / 9)],
+        ),  # (x − 2)²(x + 1) = 1
+        ({"claim": "x^4 >= 2*x^3"}, "x=?", "x >= #", [2]),
+        ("tuned-risk-from-dimension", "R_tuned=60,dim=50,m=?", "m = #", [300]),
+        ("worst-case-closed-forms", "n=1000,k=50,sigma=1,m=?", "m >= #", [203.9]),  # n·min D, for β = 0.05
+        ("qp-penalty-covers-noise", "N=1000,lam=?", "lam >= #", [2 * math.sqrt(2 * math.log(1000))]),
     ],
 )
 def test_a_bound_is_solved_for_any_symbol(target, at, form, values):
     assert solution(target, at) == (form, pytest.approx(values, rel=1e-5))
+
+
+def test_a_formula_is_not_solved_for_its_limit():
+    with pytest.raises(InputError, match="cannot be solved for N"):
+        solution({"claim": "(N + 1)/N -> 1", "as": "N -> oo"}, "N=?")
 
 
 @pytest.mark.parametrize(
