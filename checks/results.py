@@ -131,8 +131,9 @@ class Finding:
     counterexample: Counterexample | None = None
     fits: list[Fit] = field(default_factory=list)
     lasting: bool = False  # inconclusive for a reason that more draws cannot remove
-    tolerance: float | None = None  # the relative tolerance on which the verdict rests, if any
-    remedy: Remedy | None = None
+    # These two steer a run, and are not saved: the statement shows the one, and the reason the other.
+    tolerance: float | None = field(default=None, compare=False, metadata={"exclude": True})
+    remedy: Remedy | None = field(default=None, compare=False, metadata={"exclude": True})
 
 
 @dataclass(frozen=True)

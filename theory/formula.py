@@ -18,6 +18,7 @@ from theory.statement import (
     Asymptotic,
     AtLeast,
     AtMost,
+    Below,
     BigO,
     BigOmega,
     BigTheta,
@@ -85,12 +86,15 @@ def parse_claim(text: str, trends: Sequence[Toward] = (), as_written: bool = Fal
     ]
     if text.count("(") != text.count(")"):
         raise InputError(f"the brackets in {text!r} do not match")
-    if len(signs) != 1 or signs[0][0] not in _FORMS:
+    strict = as_written and len(signs) == 1 and signs[0][0] in ("<", ">")  # a proof can tell < from <=
+    if len(signs) != 1 or not (strict or signs[0][0] in _FORMS):
         raise InputError(
             f"{text!r} needs exactly one of =, <=, >=, <~, >~, ~ and -> (measurements cannot tell < from <=)"
         )
-    form = _FORMS[signs[0][0]]
     sides = [parse_formula(side, as_written) for side in (text[: signs[0].start()], text[signs[0].end() :])]
+    if strict:
+        return Below(*(sides if signs[0][0] == "<" else sides[::-1]))
+    form = _FORMS[signs[0][0]]
     if not issubclass(form, Asymptotic):
         return form(*sides)
     if form is not Tends and sides[1].is_extended_nonpositive:

@@ -166,3 +166,10 @@ def test_hypotheses_that_tie_several_symbols(claim, extra, verdict):
 def test_python_exits_quietly_while_formulas_are_still_held():
     program = "import sys; from theory.proof.tree import number; sys.held = number(3) / 7; sys.stdin.held = number(5)"
     assert not subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"), [("log(1 + x) < x", "proved"), ("exp(x) > 1 + x", "proved"), ("x + 1/x > 2", "refuted")]
+)
+def test_a_proof_tells_a_strict_inequality_from_a_weak_one(claim, verdict):
+    assert checks.check({"claim": claim}).verdict == verdict
