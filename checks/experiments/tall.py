@@ -42,7 +42,8 @@ def projection_losses(rng: Generator, N: float, s: int, heights: Array) -> Array
     """
     count = SPARE + math.ceil(3 * s * math.log(N))
     draws = math.ceil(ENTRIES / count)
-    g, others = rng.standard_normal((draws, s)), -special.ndtri(smallest_uniforms(rng, N - s, count, draws) / 2)
+    g = rng.standard_normal((draws, s))
+    others = -special.ndtri(smallest_uniforms(rng, round(N) - s, count, draws) / 2)
 
     def loss(height: float) -> float:
         falling = -np.sort(-np.hstack([np.abs(height + g), others]), kind="stable")
