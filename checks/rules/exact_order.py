@@ -65,6 +65,14 @@ class _Comparison:
         return power, round(float(rest / mp.log(mp.log(y) / mp.log(x))), 2)
 
     @cached_property
+    def _plain(self) -> bool:
+        """Whether the formula's order is itself a simple law, so that the slope of the ratio tells all."""
+        power, logs = self._order
+        rest = [b / x ** _exactly(power) / mp.log(x) ** logs for x, b in self._far]
+        simple = power.denominator in DENOMINATORS and 2 * logs % 1 == 0
+        return simple and far.bounded(rest) and far.bounded([1 / value for value in rest])
+
+    @cached_property
     def _alone(self) -> Sweep:
         return self.trend.line(self.measured, self.line.rows).known
 
@@ -80,7 +88,7 @@ class _Comparison:
                 return Reading(seen)
             if firm and drifts:
                 return Reading(bounded, f"{self._subject(*law)}, and the order of {text(self._other)} is known exactly")
-            if seen not in (None, bounded) and (firm or drifts):
+            if seen not in (None, bounded) and (firm or (drifts and not self._plain)):
                 return Reading(None, f"{text(self._base)} may go like {self._law(*law)}, which would reverse that")
         if seen is None:
             return Reading(seen)
@@ -91,7 +99,7 @@ class _Comparison:
         leading, pure = self._alone.times(float(power), logs), self._alone.times(float(power))
         leading, pure = (leading, pure) if seen else (-leading, -pure)
         hidden = leading.grows() and (leading.grows_as_a_power() or self.line.known.drifts())
-        if hidden or (pure.grows() and pure.keeps_pace(pure.variable)):
+        if hidden or (pure.grows() and pure.keeps_pace(pure.variable) and pure.variable.keeps_pace(pure)):
             return Reading(None, f"the order of {text(self._other)} reverses that beyond the sweep, if the law goes on")
         return Reading(seen)
 
@@ -111,8 +119,7 @@ class _Comparison:
         for power in self._simple_powers():
             plausible = abs(self._alone.times(-float(power)).log_power[0]) <= MOST_LOGS
             if plausible and abs(fitted[0] - power) < SURE * error(fitted) + CURVATURE:
-                simpler = power.denominator < own.denominator and not (self._alone.short and own.denominator <= 4)
-                return power if simpler else None
+                return power if own.denominator not in DENOMINATORS else None
         return None
 
     def _simple_powers(self) -> list[Fraction]:

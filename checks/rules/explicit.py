@@ -131,6 +131,9 @@ class _Compared:
             return "no sample shows an event to be sure or impossible, so bound its chance, or write always(…)"
         if not scale[among].all() and (len(self.signs) > 1 or not gap[among].all()):
             return "a relative tolerance of zero is zero, so bound the difference by a number instead"
+        bracketed = (ends[:, 1] - ends[:, 0]).sum(axis=0) > reach[among]
+        if bracketed.any():
+            return "single draws are only bracketed, and more of them cannot narrow that"
         if sides.estimator.table.exact:
             return "the values are not known closely enough"
         spare = abs(tolerance * scale - gap)

@@ -24,6 +24,8 @@ ROUNDING = 1e-3  # what a relative error of 10⁻⁴, the solvers' accuracy, can
 RESIDUE = 0.15  # the limiting slope that the fit can leave of a law with a limit, such as 1 + 10/log x
 FEIGNED = 0.35  # the steady slope that a lower-order term can feign for decades, as in dim/(s·log(N/s))
 LOWER_ORDER = 5.0  # over log x: the same on a sweep that ends early
+UNSEEN = 0.35  # draws go on while a change of slope this large could hide in the last quarter
+CLEAR = 3.0  # unless the slope is steeper than this, so that such a change would hardly matter
 TURN = 1.0  # a change of slope between the last two quarters that marks a new law taking over
 
 # Shares of an earlier slope that a later one keeps.
@@ -120,6 +122,11 @@ class Sweep:
         """Where the slope is heading, if it is q + c/log x: from the whole sweep, and from its upper half."""
         return [self._fit(1 / self._log, window)[1] for window in (slice(None), self._windows[1])]
 
+    @property
+    def limit_is_known(self) -> bool:
+        """Whether the slope's limit is known closely enough to tell if it fades."""
+        return self.known and SURE * error(self._limits[0]) < SLIGHT / 2
+
     @cached_property
     def _ahead(self) -> Array:
         """The slope that the upper half's curvature leads to, a little beyond the end of the sweep."""
@@ -168,7 +175,8 @@ class Sweep:
         """Of a bounded quantity: whether a creep or an upturn is hinted at, which more draws could show to be there."""
         whole, (_, top, before, last) = self._tails[0], self.slopes
         creeps = lower(whole, HINT) > ROUNDING and upper(whole) > SLIGHT and not self._slowing(SURE)
-        return creeps or (lower(last - before, HINT) > 0 and upper(last) > max(FLAT, top[0] + FLAT))
+        unsure = upper(last - before, HINT) > UNSEEN and top[0] > -CLEAR
+        return creeps or unsure or (lower(last - before, HINT) > 0 and upper(last) > max(FLAT, top[0] + FLAT))
 
     def may_stop(self) -> bool:
         """Of a growing quantity: whether a slowing is hinted at, which more draws could show to be there."""
@@ -176,7 +184,8 @@ class Sweep:
         gentle = top[0] < 2 * STEEP and lower(bottom - top, HINT) > 0 and error(self._limits[1]) > SLIGHT
         peaked = upper(before - bottom, HINT) > 0 and lower(last - before, HINT / 2) < -SLIGHT
         narrow = self.short and lower(self._kept) < 0
-        return gentle or peaked or narrow or (lower(before - last, HINT) > 0 and lower(last) < STEEP)
+        unsure = upper(before - last, HINT) > UNSEEN and top[0] < CLEAR
+        return gentle or peaked or narrow or unsure or (lower(before - last, HINT) > 0 and lower(last) < STEEP)
 
     def _straight(self) -> bool:
         """Whether it is one power of x as far as the draws can tell, and they could tell a change of `LEAST_POWER`."""
@@ -201,7 +210,7 @@ class Sweep:
 
     def _may_turn_up(self) -> bool:
         change = self._fade if self.slopes[2][0] < 0 else self.slopes[3] - self.slopes[2]
-        return upper(change, 1.5 * HINT) > TURN or upper(self._ahead, HINT / 2) > self._steep + FLAT
+        return upper(change, HINT) > TURN or lower(self._ahead, HINT / 2) > self._steep
 
     def grows(self) -> bool:
         """Steeply and with no sign of levelling off; or gently, on a slope that is shown to be steady."""
@@ -219,7 +228,7 @@ class Sweep:
 
     def _rising(self) -> bool:
         bottom, top, _, last = self.slopes
-        persists = lower(top - PERSISTS * bottom, LIKELY) > 0 and upper(last, HINT) > PERSISTS * top[0]
+        persists = lower(top - PERSISTS * bottom, HINT) > 0 and upper(last, HINT) > PERSISTS * top[0]
         wanes = all(upper(limit - PERSISTS * top, LIKELY) < 0 and limit[0] < STEEP for limit in self._limits)
         return persists and not wanes and lower(top) > self._steep and (not self.short or lower(self._kept, HINT) > 0)
 
@@ -230,7 +239,7 @@ class Sweep:
         return top - max(PERSISTS, np.exp(-SLOWEST_DECAY * np.ptp(self.log_x) / 2)) * bottom
 
     def _may_level_off(self) -> bool:
-        return lower(self._fade, 1.5 * HINT) < -TURN or lower(self._ahead, HINT / 2) < STEEP + SLIGHT
+        return lower(self._fade, 1.5 * HINT) < -TURN or self._ahead[0] < STEEP + SLIGHT
 
     def _steady(self) -> bool:
         (whole, late), top = self._limits, self.log_power

@@ -222,7 +222,9 @@ class Trend:
             (advice, remedy), sweep = self._remedy(quantity, *doubtful), doubtful[0].known
             finding = self.sides.undecided(f"{subject} is undecided {self.describe(doubtful[0])}: {advice}.", remedy)
             noise = SURE * error(sweep.log_power) if remedy.kind == "extend" else np.inf
-            sharp = noise < min(SLIGHT / 2, abs(sweep.log_power[0]) / 10)  # so more draws would show the same
+            sharp = sweep.limit_is_known and noise < min(
+                SLIGHT / 2, abs(sweep.log_power[0]) / 10
+            )  # so more draws would show the same
             return replace(finding, lasting=finding.lasting or sharp)
         if not pooled and len(readings) < len(self.groups):
             reason = (
@@ -248,9 +250,9 @@ class Trend:
             if self._unsigned(quantity)[line.rows].any():
                 return "a mean in it cannot be told from zero, so bound that by a number instead", MORE_DRAWS
             return "it is bounded from one side only", MORE_DRAWS
-        factor = max(EXTENSION, float(np.exp(np.ptp(sweep.log_x) / 2)))
-        end = self.values[line.rows[-1]] * (factor if self.toward.rising else 1 / factor)
-        extend = f"extend the sweep to {self.name} = {number(end, 1)}"
+        decades = max(np.log10(EXTENSION), np.ptp(sweep.log_x) / 2 / np.log(10))
+        end = np.log10(self.values[line.rows[-1]]) + (decades if self.toward.rising else -decades)
+        extend = f"extend the sweep to {self.name} = 1e{round(end)}"
         noise = SURE * error(sweep.log_power) / (sweep.resolution / 2)
         if sweep.bends() and noise < 2:
             return f"the law bends, so {extend}", Remedy("extend", self.name)

@@ -184,7 +184,7 @@ def test_an_order_names_its_range_and_resolution():
 def test_a_visible_bend_says_how_far_to_extend():
     finding = judged("R -> oo", {"R": noisy(SIZES / (1 + SIZES / 3e9))})
     assert finding.verdict == "inconclusive"
-    assert "bends, so extend the sweep to N = 3e13" in finding.reason
+    assert "bends, so extend the sweep to N = 1e14" in finding.reason
 
 
 def test_a_constant_that_grows_along_another_sweep_is_not_supported():

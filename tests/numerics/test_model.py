@@ -190,3 +190,11 @@ def test_a_gauge_object_that_was_changed_is_not_taken_for_what_it_was():
     assert Model(30, 20, 2, 0.01, gauge=gauge).tau_star == 2
     gauge.factor = 5.0
     assert Model(30, 20, 2, 0.01, gauge=gauge).tau_star == 10
+
+
+@pytest.mark.parametrize("gauge", ["l1", "nonnegative", "weighted(weights=1 + j/N)"])
+def test_tuned_ls_that_returns_the_signal_itself_is_certified(gauge):
+    """With so few entries, the noise often points away from the whole descent cone."""
+    model = Model(3, 12, 1, 1e-3, gauge=gauge)
+    losses = np.array([sample(index).draw(model).solve("ls_offset", 0).loss[0] for index in range(60)])
+    assert np.isfinite(losses).all() and (losses < 1e-12).any()

@@ -19,6 +19,8 @@ ALLOWED = 4e-10  # on the estimated error in h, relative; the loss then has unde
 SURE, TIED, INEXACT = range(3)  # a point is tied if an inactive column cannot be told from its bound
 MARGIN = 1e-12  # by which a parameter may miss its segment, relatively
 
+AT_SIGNAL = 1e-12  # of the noise: an error so small is what rounding leaves of x̂ = x₀
+
 
 class Answers:
     """Targets for `level`, falling within each kind, and a table with a column for each that starts as NaN."""
@@ -227,7 +229,10 @@ def _read(
             table[RESIDUAL, i], table[GAUGE, i], table[SUPPORT, i] = residual, gauge, support
             table[SLACK, i], table[INFEASIBLE, i] = slack if slack > MARGIN * extent else 0.0, 0.0
 
-            allowed = ALLOWED * sqrt(squared) + (0.0 if energy else EPSILON * sqrt(signal))
+            # Tuned LS often stops at x₀ itself. No relative accuracy can be had of 0, so it is set against the noise.
+            at_signal = kind == LS and target == 0 and squared <= AT_SIGNAL**2 * energy * widest**2
+            length = sqrt(energy) * widest if at_signal else sqrt(squared)
+            allowed = ALLOWED * length + (0.0 if energy else EPSILON * sqrt(signal))
             if active:
                 # Where λ is found from the parameter, it inherits the errors of the segment and of its closed form.
                 off = EPSILON * extent + error * sqrt(rate / worst)
