@@ -278,7 +278,7 @@ class Estimator:
         unknown(weight >= np.where(positive, sampling.HEAVY, sampling.SUSPECT), heavy)
         # What a sample of non-negative draws has missed can only raise the mean, so its lower bound stands.
         self._distrust(node, weight >= sampling.SUSPECT, heavy)
-        estimate.high[CONFIDENCE:, weight >= sampling.SUSPECT] += np.inf
+        estimate.high[:, weight >= sampling.SUSPECT] += np.inf
 
     def _distrust(self, node: Statistic, flagged: Mask, doubt: Doubt) -> None:
         if flagged.any():

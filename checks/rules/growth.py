@@ -24,8 +24,7 @@ ROUNDING = 1e-3  # what a relative error of 10⁻⁴, the solvers' accuracy, can
 RESIDUE = 0.15  # the limiting slope that the fit can leave of a law with a limit, such as 1 + 10/log x
 FEIGNED = 0.35  # the steady slope that a lower-order term can feign for decades, as in dim/(s·log(N/s))
 LOWER_ORDER = 5.0  # over log x: the same on a sweep that ends early
-UNSEEN = 0.35  # draws go on while a change of slope this large could hide in the last quarter
-CLEAR = 3.0  # unless the slope is steeper than this, so that such a change would hardly matter
+CLEAR = 3.0  # below this, draws go on while a change of slope of the resolution's size could hide in the last quarter
 TURN = 1.0  # a change of slope between the last two quarters that marks a new law taking over
 
 # Shares of an earlier slope that a later one keeps.
@@ -175,7 +174,7 @@ class Sweep:
         """Of a bounded quantity: whether a creep or an upturn is hinted at, which more draws could show to be there."""
         whole, (_, top, before, last) = self._tails[0], self.slopes
         creeps = lower(whole, HINT) > ROUNDING and upper(whole) > SLIGHT and not self._slowing(SURE)
-        unsure = upper(last - before, HINT) > UNSEEN and top[0] > -CLEAR
+        unsure = upper(last - before, HINT) > FLAT and top[0] > -CLEAR
         return creeps or unsure or (lower(last - before, HINT) > 0 and upper(last) > max(FLAT, top[0] + FLAT))
 
     def may_stop(self) -> bool:
@@ -184,7 +183,7 @@ class Sweep:
         gentle = top[0] < 2 * STEEP and lower(bottom - top, HINT) > 0 and error(self._limits[1]) > SLIGHT
         peaked = upper(before - bottom, HINT) > 0 and lower(last - before, HINT / 2) < -SLIGHT
         narrow = self.short and lower(self._kept) < 0
-        unsure = upper(before - last, HINT) > UNSEEN and top[0] < CLEAR
+        unsure = upper(before - last, HINT) > FLAT and top[0] < CLEAR
         return gentle or peaked or narrow or unsure or (lower(before - last, HINT) > 0 and lower(last) < STEEP)
 
     def _straight(self) -> bool:
@@ -228,7 +227,7 @@ class Sweep:
 
     def _rising(self) -> bool:
         bottom, top, _, last = self.slopes
-        persists = lower(top - PERSISTS * bottom, HINT) > 0 and upper(last, HINT) > PERSISTS * top[0]
+        persists = lower(top - PERSISTS * bottom, LIKELY) > 0 and upper(last, HINT) > PERSISTS * top[0]
         wanes = all(upper(limit - PERSISTS * top, LIKELY) < 0 and limit[0] < STEEP for limit in self._limits)
         return persists and not wanes and lower(top) > self._steep and (not self.short or lower(self._kept, HINT) > 0)
 
@@ -239,7 +238,7 @@ class Sweep:
         return top - max(PERSISTS, np.exp(-SLOWEST_DECAY * np.ptp(self.log_x) / 2)) * bottom
 
     def _may_level_off(self) -> bool:
-        return lower(self._fade, 1.5 * HINT) < -TURN or self._ahead[0] < STEEP + SLIGHT
+        return lower(self._fade, 1.5 * HINT) < FLAT - TURN or lower(self._ahead, HINT / 2) < STEEP + SLIGHT
 
     def _steady(self) -> bool:
         (whole, late), top = self._limits, self.log_power
