@@ -312,3 +312,8 @@ def test_the_order_of_memory_does_not_matter(draws):
     noise, requests = np.array([z, -z][:draws]), {"qp": [3, 1]}
     by_row, by_column = (numerics.loss_curves(np.array(A, order=o), x0, 0.1, noise, requests)["qp"] for o in "CF")
     np.testing.assert_allclose(by_column, by_row, rtol=1e-10)
+
+
+def test_a_sigma_that_is_the_length_of_the_data_but_for_rounding_gives_zero():
+    """Here ‖y‖ exceeds σ = 1 by 5e-23, which even 32 digits cannot turn into a relative accuracy."""
+    assert numerics.solve(np.array([[1.0, 0.3], [0.2, 1.0]]), [1.0, 1e-11], "bp", 1.0).gauge < 1e-20

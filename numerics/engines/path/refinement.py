@@ -17,7 +17,7 @@ from numerics.design import DEPENDENT, Design
 from numerics.engines.compiled.jit import load
 from numerics.engines.compiled.pairs import add_multiple, add_product, inner_product, pair
 from numerics.engines.dependence import in_span
-from numerics.engines.path.answers import ALLOWED, BP, LS, MARGIN, QP, RESOLUTION, SQRT, Answers, multiplier
+from numerics.engines.path.answers import ALLOWED, AT_SIGNAL, BP, LS, MARGIN, QP, RESOLUTION, SQRT, Answers, multiplier
 from numerics.engines.path.units import Units
 from numerics.gauges import L1Family
 from numerics.gauges.base import FINEST, norm
@@ -185,7 +185,11 @@ class Refinement:
             answers.refute(i)
             return
         hidden = np.count_nonzero(piece.signs) < len(self.A) and 0 < max(quiet, norm(r[0])) < RESOLUTION * noise
-        if (hidden and quiet) or not blur.max() <= ALLOWED * norm(h[0]) + (0 if quiet else FINEST * norm(self.u)):
+        # At the edge of the path, where x̂ has just left 0, no relative accuracy can be had of so short a step.
+        edge = AT_SIGNAL * quiet / self.lengths.max() if kind != LS and not self.u.any() else 0.0
+        if (hidden and quiet) or not blur.max() <= ALLOWED * max(norm(h[0]), edge) + (
+            0 if quiet else FINEST * norm(self.u)
+        ):
             return
         x = piece.signs * add_multiple(h, (1.0, 0.0), pair(self.u))[0]
         kept = x > np.maximum(blur, FINEST * np.abs(self.u))  # a smaller entry is lost in x₀ + h
