@@ -18,6 +18,7 @@ from theory.statement import Toward
 MOST_PRECISION = 4  # the error of a sampled setting is cut by at most this factor, at its square in cost
 MOST_EXTENSIONS = 2  # each lengthens a sweep by half
 MOST_REFINEMENTS = 7  # each makes the steps near an extreme four times finer
+MOST_PREDICTIONS = 12  # that one revision may sample, at a second or two each
 SMALLEST_SIZE = 10  # below this, rounding N, m or s would bend the law
 CONE_SECONDS = 12.0  # the estimated CPU time that one revision may spend on cones that have no closed form
 
@@ -47,11 +48,8 @@ class Revision:
         done = self.steps.count(remedy.kind)
         marked = replace(self, steps=(*self.steps, remedy.kind))
         afresh = replace(marked, spent=self.spent + spent)  # a new grid has new draws
-        if remedy.kind == "tighten" and self.precision < MOST_PRECISION:
-            if (
-                remedy.symbol != "dim"
-                or sum(_cone_seconds(one, one, 2 * self.precision) for one in scopes) < CONE_SECONDS
-            ):
+        if remedy.kind == "tighten":
+            if self.precision < MOST_PRECISION and _can_tighten(remedy.symbol, 2 * self.precision, scopes):
                 yield replace(marked, precision=2 * self.precision)
         elif remedy.kind == "refine" and done < MOST_REFINEMENTS:
             key = remedy.symbol.removesuffix(CHOICE)
@@ -62,6 +60,12 @@ class Revision:
             while further:
                 yield replace(afresh, outer={**self.outer, key: (*self.outer.get(key, ()), *further)})
                 further = further[: len(further) // 2]
+
+
+def _can_tighten(name: str, precision: int, scopes: Sequence[Scope]) -> bool:
+    if name.endswith(".predicted"):
+        return precision**2 * len(scopes) <= MOST_PREDICTIONS
+    return name != "dim" or sum(_cone_seconds(scope, scope, precision) for scope in scopes) < CONE_SECONDS
 
 
 def _further(toward: Toward, grid: Grid, scopes: Sequence[Scope], said: Statements) -> tuple[str, list[sp.Expr]]:

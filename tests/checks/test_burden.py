@@ -10,7 +10,8 @@ from checks.bracket import Bracket
 from checks.grid import grid
 from checks.judge import Judge, overall
 from checks.table import Cell, Table
-from numerics import Model
+from numerics import Model, make_gauge
+from numerics.cones import descent_cone
 from numerics.gauges.magnitudes import Magnitudes
 from numerics.low_noise import SparseCone
 from theory import Claim
@@ -225,7 +226,7 @@ def test_a_range_is_searched_up_to_where_it_is_cut():
 
 
 def test_a_lower_order_term_with_a_steady_slope_refutes_nothing():
-    dims = np.array([Model(size, 1, size**0.5).dim for size in N])
+    dims = np.array([descent_cone(make_gauge("l1", 1), round(size), round(size**0.5)).dimension.estimate for size in N])
     assert judged("R ~ sqrt(N)*log(exp(1)*sqrt(N))", about(dims, 0.02, 400)).verdict == "inconclusive"
 
 

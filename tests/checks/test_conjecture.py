@@ -6,6 +6,7 @@ import pytest
 import checks
 import numerics
 from gaugecheck.errors import InputError
+from numerics import formulas
 from numerics.model import Model
 
 MODEL = {"N": 60, "m": 40, "s": 2, "eta": 1e-3}
@@ -282,9 +283,11 @@ def test_a_study_of_a_witness_says_so():
     assert "a lower bound on R" in check(claim=None, model=MODEL | {"eta": [0.1, 0.01]}, measure=loose, draws=2).reason
 
 
-@pytest.mark.parametrize(("gauge", "verdict"), [("l1", "refuted"), ("group(size=2)", "inconclusive")])
-def test_a_sampled_prediction_refutes_nothing_within_its_error(gauge, verdict):
-    (risk,) = Model(**MODEL, gauge=gauge).predicted("ls_offset", [0])
-    assert (
-        check(claim=f"R.predicted <= {0.99 * risk}", tolerance=0.001, model=MODEL | {"gauge": gauge}).verdict == verdict
-    )
+@pytest.mark.parametrize(
+    ("gauge", "share", "verdict"),
+    [("l1", 0.997, "refuted"), ("group(size=2)", 0.997, "inconclusive"), ("group(size=2)", 0.985, "refuted")],
+)
+def test_a_sampled_prediction_is_tightened_and_refutes_nothing_within_its_error(gauge, share, verdict):
+    (risk,), _ = formulas.predicted(Model(**MODEL, gauge=gauge), "ls_offset", [0], precision=2)
+    result = check(claim=f"R.predicted <= {share * risk}", tolerance=0.001, model=MODEL | {"gauge": gauge})
+    assert result.verdict == verdict
