@@ -11,8 +11,8 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from gaugecheck.errors import InputError
 from numerics import prediction
@@ -151,7 +151,7 @@ def _over_signals(model: "Model", risk: Callable[[Array, int], Array], precision
     coefficients, spare = inverse @ risks, count - round(np.trace(inverse @ design[:count]))
     unexplained = np.sum((risks - design[:count] @ coefficients) ** 2, axis=0) / spare
     variance = unexplained * (inverse[0] @ inverse[0]) + (design @ coefficients).var(axis=0) / len(design)
-    mean, margin = coefficients[0], special.stdtrit(spare, (1 + CONFIDENCE) / 2) * np.sqrt(variance)
+    mean, margin = coefficients[0], scipy.special.stdtrit(spare, (1 + CONFIDENCE) / 2) * np.sqrt(variance)
     if (margin > LOOSEST * mean).any():
         raise InputError(
             "the risk differs too much between draws of this signal for state evolution to be averaged over it; "
