@@ -21,7 +21,7 @@ from numerics.cones import mean_of
 from numerics.laws import tail_index
 from theory import text
 
-BUDGET = {"quick": 45.0, "full": 1000.0}  # CPU seconds by the models' own estimates, which no machine changes
+BUDGET = {"quick": 50.0, "full": 1000.0}  # CPU seconds by the models' own estimates, which no machine changes
 MOST_VALUES = 50_000_000  # draws × points × measures
 MOST_SAVED = 2e6  # entries of a matrix that is formed so that a counterexample can hold it
 SIZES = ("N", "m")  # points that agree in these are solved together
