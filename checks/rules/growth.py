@@ -29,7 +29,7 @@ TURN = 1.0  # a change of slope between the last two quarters that marks a new l
 
 # Shares of an earlier slope that a later one keeps.
 PERSISTS = 0.7  # a correction of order 1/log x keeps less than this from the lower half to the upper
-FADES = 0.7  # of the last slope, in the limit: dim/log N keeps 0.5 to 0.7, and 3 + log log x keeps 0.8
+FADES = 0.45  # of the last slope, in the limit: 1 + 10/log x keeps 0.4, and log log x keeps 0.7
 COLLAPSES = 0.5  # from the third quarter to the last, as a correction that is a power of x does
 STEADY = 0.8  # of the last slope, in the limit: what a gentle growth must keep
 KEEPS_PACE = 0.9  # a true power keeps all, and this leaves room for lower-order terms
