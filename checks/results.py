@@ -36,7 +36,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Point:
+class Measurement:
     quantity: str
     at: Setting
     estimate: float | None
@@ -46,7 +46,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Curve:
+class Series:
     label: str
     x: list[bool | int | float | str | None]
     estimate: Numbers
@@ -63,7 +63,7 @@ class Plot:
     kind: Literal["sweep", "scatter", "map"]
     x_label: str
     y_label: str
-    curves: list[Curve]
+    curves: list[Series]
     predicted_label: str = ""
     rows: Numbers = field(default_factory=list)
     value_label: str = ""
@@ -130,7 +130,7 @@ class Finding:
     resolution: str = ""
     counterexample: Counterexample | None = None
     fits: list[Fit] = field(default_factory=list)
-    lasting: bool = False  # inconclusive for a reason that more draws cannot remove
+    final: bool = field(default=False, metadata={"alias": "lasting"})  # inconclusive, and more draws cannot help
     # These two steer a run, and are not saved: the statement shows the one, and the reason the other.
     tolerance: float | None = field(default=None, compare=False, metadata={"exclude": True})
     remedy: Remedy | None = field(default=None, compare=False, metadata={"exclude": True})
@@ -161,7 +161,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Design:
+class ExperimentRecord:
     """What an experiment did."""
 
     name: str
@@ -189,8 +189,8 @@ class Result:
     errata: list[Note] = field(default_factory=list)
     controls: list[Control] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    points: list[Point] = field(default_factory=list)
-    experiments: list[Design] = field(default_factory=list)
+    points: list[Measurement] = field(default_factory=list)
+    experiments: list[ExperimentRecord] = field(default_factory=list)
     command: str = ""
     replay: str = ""  # the command that replays a saved counterexample
     error: str = ""
@@ -231,7 +231,7 @@ class Results:
     def json(self) -> bytes:
         from pydantic import TypeAdapter
 
-        return TypeAdapter(Results).dump_json(self)
+        return TypeAdapter(Results).dump_json(self, by_alias=True)
 
     @staticmethod
     def read(path: str | Path) -> "Results":
@@ -243,7 +243,7 @@ class Results:
 def weakest(findings: list[Finding]) -> Finding:
     """The first finding that settles a conjunction."""
     order = [Verdict.REFUTED, Verdict.INCONCLUSIVE, Verdict.SUPPORTED, Verdict.PROVED, Verdict.MEASURED]
-    return min(findings, key=lambda finding: (order.index(finding.verdict), finding.lasting))
+    return min(findings, key=lambda finding: (order.index(finding.verdict), finding.final))
 
 
 def tally(results: Iterable[Result]) -> str:

@@ -9,13 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from checks import evidence, folder, progress, runner, targets
+from checks import targets
+from checks.decision.check import Check, pursue
+from checks.execution import progress, runner
+from checks.execution.settings import Settings, versions
+from checks.execution.workers import Pool, in_new_process
 from checks.experiment import Scale
-from checks.inquiry import Inquiry, pursue
-from checks.report import artwork, draws, page
+from checks.report import artwork, counterexamples, draws, folder, page
 from checks.results import Result, Results
-from checks.settings import Settings, versions
-from checks.workers import Pool, in_new_process
 
 
 def check(
@@ -53,56 +54,58 @@ def _check(target: str | Path | Mapping[str, Any], settings: Settings) -> Result
     )
 
 
-def decide(inquiry: Inquiry, settings: Settings) -> Result:
+def decide(check: Check, settings: Settings) -> Result:
     """With one job, this runs users' code in this process, where no other claim has anything to lose by a crash."""
-    (outcome,) = runner.run([pursue(inquiry, settings.seed)], replace(_pool([inquiry], settings), shielded=False))
+    (outcome,) = runner.run([pursue(check, settings.seed)], replace(_pool([check], settings), shielded=False))
     if outcome.failure:
         raise outcome.failure
-    return replace(outcome.result, command=_command(inquiry, settings))
+    return replace(outcome.result, command=_command(check, settings))
 
 
-def decide_all(inquiries: Sequence[Inquiry], settings: Settings) -> list[Result]:
+def decide_all(checks: Sequence[Check], settings: Settings) -> list[Result]:
     """The results alone, with no report."""
 
-    def job(inquiry: Inquiry) -> runner.Job[Result]:
-        return (yield from pursue(inquiry, settings.seed)).result
+    def job(check: Check) -> runner.Job[Result]:
+        return (yield from pursue(check, settings.seed)).result
 
-    return progress.run(list(map(job, inquiries)), _pool(inquiries, settings), job_label="claims")
+    return progress.run(list(map(job, checks)), _pool(checks, settings), job_label="claims")
 
 
 def run(names: Sequence[str], settings: Settings, out: Path) -> Results:
     """Check the targets, and write the report with each claim's plot and draws."""
     with redirect_stdout(sys.stderr):  # users' code may print
-        inquiries = targets.inquiries(names, settings.scale)
-        stems = folder.stems([inquiry.claim.id for inquiry in inquiries])
+        checks = targets.checks(names, settings.scale)
+        stems = folder.stems([check.claim.id for check in checks])
         folder.reserve(
             out, ["index.html", "results.json", *(f"{stem}.{kind}" for stem in stems for kind in ("pdf", "csv"))]
         )
         files: dict[str, folder.Content | None] = {}
 
-        def job(inquiry: Inquiry, stem: str) -> runner.Job[tuple[Result, artwork.Artwork]]:
-            outcome = yield from pursue(inquiry, settings.seed)
-            result = replace(outcome.result, command=_command(inquiry, settings))
-            files.update(evidence.saved(inquiry, outcome, settings.seed, settings.scale, stem))
+        def job(check: Check, stem: str) -> runner.Job[tuple[Result, artwork.Artwork]]:
+            outcome = yield from pursue(check, settings.seed)
+            result = replace(outcome.result, command=_command(check, settings))
+            files.update(counterexamples.saved(check, outcome, settings.seed, settings.scale, stem))
             if result.counterexample:
-                result = replace(result, replay=shlex.join(["gaugecheck", "replay", str(out / evidence.name(stem))]))
+                result = replace(
+                    result, replay=shlex.join(["gaugecheck", "replay", str(out / counterexamples.name(stem))])
+                )
             art = yield from artwork.illustrate(result)
             files.update({f"{stem}.pdf": art.pdf, f"{stem}.csv": draws.csv(outcome)})
             return result, art
 
-        jobs = list(map(job, inquiries, stems))
-        done = progress.run(jobs, _pool(inquiries, settings), job_label="claims", task_label="batches")
+        jobs = list(map(job, checks, stems))
+        done = progress.run(jobs, _pool(checks, settings), job_label="claims", task_label="batches")
     results = Results(1, settings.seed, settings.scale, versions(), [result for result, _ in done], list(names))
     report = page.render(results, [art for _, art in done], stems)
     folder.publish(out, files | {"results.json": results.json(), "index.html": report.encode()})
     return results
 
 
-def _pool(inquiries: Sequence[Inquiry], settings: Settings) -> Pool:
-    files = {file for inquiry in inquiries for experiment in inquiry.experiments for file in experiment.files.seen}
+def _pool(checks: Sequence[Check], settings: Settings) -> Pool:
+    files = {file for check in checks for experiment in check.experiments for file in experiment.files.seen}
     return replace(settings.pool, files=tuple(sorted(files)))
 
 
-def _command(inquiry: Inquiry, settings: Settings) -> str:
-    words = ["gaugecheck", "run", inquiry.target, "--seed", str(settings.seed), "--scale", settings.scale]
-    return shlex.join(words) if inquiry.target else ""
+def _command(check: Check, settings: Settings) -> str:
+    words = ["gaugecheck", "run", check.target, "--seed", str(settings.seed), "--scale", settings.scale]
+    return shlex.join(words) if check.target else ""

@@ -19,9 +19,9 @@ from unittest.mock import patch
 import pytest
 
 from checks import session
+from checks.decision.check import Check
+from checks.execution.settings import Settings
 from checks.experiment import registry
-from checks.inquiry import Inquiry
-from checks.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -94,7 +94,7 @@ def follow(cli, tmp_path, monkeypatch, request):
     """A function that does what a page says."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     registry()  # the built-in experiments must be registered before the page gets a table of its own
-    monkeypatch.setattr("checks.experiment._EXPERIMENTS", {"top-squares": []})
+    monkeypatch.setattr("checks.experiment.definition._EXPERIMENTS", {"top-squares": []})
     slow, namespace = request.config.getoption("slow"), {"__name__": __name__}
 
     def gaugecheck(*arguments):
@@ -106,7 +106,7 @@ def follow(cli, tmp_path, monkeypatch, request):
         if program == "gaugecheck" and (slow or not step.long):
             gaugecheck(*arguments)
         elif program == "gaugecheck":
-            with patch("checks.runner.run", side_effect=Rehearsed), suppress(Rehearsed):
+            with patch("checks.execution.runner.run", side_effect=Rehearsed), suppress(Rehearsed):
                 gaugecheck(*arguments)
         elif script := SCRIPT.fullmatch(step.code):
             import_what_it_takes_from_us(ROOT / script[1])
@@ -167,13 +167,13 @@ def test_the_tutorial_shows_each_example_as_it_is(example):
 
 def test_the_claim_that_the_manual_adds_is_supported_and_its_control_refuted(monkeypatch):
     registry()
-    monkeypatch.setattr("checks.experiment._EXPERIMENTS", experiments := {"top-squares": []})
+    monkeypatch.setattr("checks.experiment.definition._EXPERIMENTS", experiments := {"top-squares": []})
     statement, experiment = (
         step.code for step in steps((ROOT / "docs/adding-a-claim.md").read_text("utf-8")) if step.language == "python"
     )
     exec(statement, stated := {})
     exec(experiment, {"__name__": "checks.experiments"})
-    result = session.decide(Inquiry(stated["top_squares"], "", experiments["top-squares"]), Settings(jobs=1))
+    result = session.decide(Check(stated["top_squares"], "", experiments["top-squares"]), Settings(jobs=1))
     assert (result.verdict, [control.verdict for control in result.controls]) == ("supported", ["refuted"])
 
 

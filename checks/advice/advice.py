@@ -7,8 +7,8 @@ from checks.advice.problem import Problem
 from checks.advice.recommendation import margins, percent, recommend
 from checks.advice.search import Curves
 from checks.advice.tuning import CONFIDENCE, SYMBOLS, Tuning, tune
+from checks.execution.settings import Settings, versions
 from checks.grid import number
-from checks.settings import Settings, versions
 
 HEADINGS = ("Program", "Best at", f"Risk [{CONFIDENCE:.0%}]", "Within twice the least", "Leeway")
 

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from checks import folder, progress, runner
 from checks.advice import report
 from checks.advice.advice import Advice, conclude
 from checks.advice.problem import Problem
 from checks.advice.search import trace
-from checks.settings import Settings
+from checks.execution import progress, runner
+from checks.execution.settings import Settings
+from checks.report import folder
 from gaugecheck.errors import InputError
 
 FEWEST_DRAWS, MOST_DRAWS = 4, 100_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checks.conjecture.values import Context, Scope
-from checks.fingerprint import UserFiles
+from checks.execution.fingerprint import UserFiles
 from gaugecheck import arrays
 from gaugecheck.errors import InputError
 from numerics.engines.choice import MEMORY

@@ -8,10 +8,10 @@ import numpy as np
 from checks.advice.advice import HEADINGS, Advice
 from checks.advice.text import as_json, settings_line
 from checks.advice.tuning import Point, Tuning
+from checks.execution.runner import Job
 from checks.report import page
 from checks.report.artwork import draw
-from checks.results import Curve, Plot
-from checks.runner import Job
+from checks.results import Plot, Series
 
 FILES = ("index.html", "advice.json", "advice.csv", "advice.pdf")
 _AXES = {"ls": r"\tau - f(x_0)", "qp": r"\lambda", "bp": r"\sigma"}
@@ -47,7 +47,7 @@ def _valley(tuning: Tuning) -> Sequence[Point]:
 
 def _panel(name: str, tuning: Tuning) -> Plot:
     points = _valley(tuning)
-    curve = Curve(
+    curve = Series(
         "",
         [point.offset for point in points],
         [point.risk for point in points],
@@ -65,5 +65,5 @@ def _overview(advice: Advice) -> list[Plot]:
         best = tuning.best_parameter
         if not (points := [point for point in _valley(tuning) if best and point.parameter <= 4 * best]):
             return []
-        curves.append(Curve(name.upper(), [p.parameter / best for p in points], [p.risk for p in points]))
+        curves.append(Series(name.upper(), [p.parameter / best for p in points], [p.risk for p in points]))
     return [Plot("sweep", r"\mathrm{parameter\ /\ its\ best\ value}", r"\mathrm{risk}", curves)]

@@ -7,8 +7,8 @@ from hashlib import sha256
 import numpy as np
 from numpy.random import SeedSequence
 
-from checks.fingerprint import UserFiles, solvers, sources
-from checks.store import Arrays
+from checks.execution.fingerprint import UserFiles, solvers, sources
+from checks.execution.store import Arrays
 from gaugecheck import hooks
 from gaugecheck.arrays import is_array_file
 from numerics import programs

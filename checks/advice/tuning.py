@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from checks import sampling
 from checks.advice.curve import Curve
+from checks.inference import confidence
 from checks.results import finite
 from numerics.problem import Array, Program
 
@@ -101,5 +101,5 @@ def _held_out(losses: Array) -> Array:
 def _intervals(losses: Array) -> tuple[Array, Array]:
     peaks = losses.max(axis=0)
     with np.errstate(all="ignore"):  # each column is scaled, since the square of a loss may overflow
-        _, low, high = peaks * sampling.mean(losses / peaks, (1 - CONFIDENCE) / 2, 0)[:3]
+        _, low, high = peaks * confidence.mean(losses / peaks, (1 - CONFIDENCE) / 2, 0)[:3]
     return np.where(peaks > 0, low, 0.0), np.where(peaks > 0, high, 0.0)

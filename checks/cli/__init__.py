@@ -12,7 +12,7 @@ from checks.cli import advice, claims, figures
 from checks.cli.store import store
 from checks.cli.supervisor import Status, serve, supervise
 from checks.cli.trust import trust
-from checks.workers import exited
+from checks.execution.workers import exited
 from gaugecheck import __version__
 from gaugecheck.errors import InputError
 from gaugecheck.escapes import printable

@@ -74,7 +74,7 @@ def advise(
     """Recommend a program and its parameter, by simulation."""
     sizes = _count("N", N), _count("m", m), _count("s", s, least=0)
     from checks.advice import advice, advisor, problem, text
-    from checks.settings import Settings
+    from checks.execution.settings import Settings
 
     settings, out = Settings(scale.value, seed, jobs, scheduler, resume), out or Path("reports", "advice")
     with redirect_stdout(sys.stderr):  # users' code may print

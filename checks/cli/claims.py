@@ -33,9 +33,10 @@ def run(
     strict: Annotated[bool, Option("--strict", help="Exit with 1 if a verdict is inconclusive, too.")] = False,
 ) -> None:
     """Check claims and write a report."""
-    from checks import folder, session
+    from checks import session
     from checks.cli import terminal
-    from checks.settings import Settings
+    from checks.execution.settings import Settings
+    from checks.report import folder
 
     out = out or Path("reports") / folder.stems(["-".join(Path(target).stem for target in targets or ["all"])])[0]
     results = session.run(targets or [], Settings(scale.value, seed, jobs, scheduler, resume), out)
@@ -91,14 +92,14 @@ def show(
     from checks.cli import terminal
 
     with redirect_stdout(sys.stderr):  # users' code may print
-        inquiry = targets.one(claim, scale.value)
+        check = targets.one(claim, scale.value)
     if at is None:
-        print(terminal.statement(inquiry.claim, latex))
+        print(terminal.statement(check.claim, latex))
         return
-    from checks import bounds
-    from checks.settings import Settings
+    from checks.calculator import bounds
+    from checks.execution.settings import Settings
 
-    print(printable("\n".join(bounds.evaluated(inquiry, at, Settings(scale.value, seed, jobs, scheduler, resume)))))
+    print(printable("\n".join(bounds.evaluated(check, at, Settings(scale.value, seed, jobs, scheduler, resume)))))
 
 
 def new(file: Annotated[Path, Argument(help="Such as hunch.toml.")]) -> None:
@@ -115,10 +116,10 @@ def new(file: Annotated[Path, Argument(help="Such as hunch.toml.")]) -> None:
 
 def replay(file: Annotated[Path, Argument(help="A .counterexample.json from a report's folder.")]) -> None:
     """Solve a saved counterexample again. Exits with 1 if it no longer is one."""
-    from checks import evidence
+    from checks.report import counterexamples
 
     with redirect_stdout(sys.stderr):
-        finding = evidence.replay(file)
+        finding = counterexamples.replay(file)
     if (found := finding.counterexample) is None:
         print(printable(f"No violation this time. {finding.reason}"))
         raise Exit(1)
@@ -133,8 +134,8 @@ def summarise(
     """Write a run's verdicts and errata as a Markdown page."""
     import shlex
 
-    from checks import Results, folder
-    from checks.report import digest
+    from checks import Results
+    from checks.report import digest, folder
 
     try:
         results = Results.read(file)

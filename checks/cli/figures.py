@@ -27,8 +27,8 @@ def figures(
     json: Json = False,
 ) -> None:
     """Draw the papers' figures and tables, and check what the papers say of them."""
+    from checks.execution.settings import Settings
     from checks.figures import gallery
-    from checks.settings import Settings
 
     out = out or Path("reports") / "figures"
     record = gallery.run(names or [], Settings(scale.value, seed, jobs, scheduler), out)

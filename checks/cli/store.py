@@ -10,7 +10,7 @@ from gaugecheck.escapes import printable
 
 def store(clear: Annotated[bool, Option("--clear", help="Delete the stored draws, and nothing else.")] = False) -> None:
     """Show where finished draws are kept, and how much room they take."""
-    from checks.store import GIGABYTE, Store
+    from checks.execution.store import GIGABYTE, Store
 
     kept = Store()
     if clear:

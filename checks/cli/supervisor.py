@@ -10,7 +10,7 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import Any, NoReturn
 
-from checks.workers import ONE_THREAD, cause_of_death, follow
+from checks.execution.workers import ONE_THREAD, cause_of_death, follow
 
 
 class Status(IntEnum):

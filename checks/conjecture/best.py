@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from checks.bracket import Bracket, join
 from checks.conjecture.measure import CANDIDATE, Plan, measure
+from checks.execution.fingerprint import UserFiles, measuring
+from checks.execution.runner import Job
+from checks.execution.store import Arrays
 from checks.experiment import Experiment
-from checks.fingerprint import UserFiles, measuring
-from checks.runner import Job
-from checks.store import Arrays
+from checks.experiment.bracket import Bracket, join
 from numerics.model import Model
 from numerics.problem import Array
 

@@ -9,12 +9,12 @@ from typing import Any
 import sympy as sp
 from mpmath import mp
 
-from checks import far
 from checks.conjecture import plans
 from checks.conjecture.schema import Measure
 from checks.conjecture.values import Scope, formula
-from checks.facts import BeyondTransition, Lookup, OutOfReach
+from checks.experiment.facts import BeyondTransition, Lookup, OutOfReach
 from checks.grid import Grid
+from checks.inference import far
 from numerics.cones import magnitudes_of
 from numerics.laws import NOISES
 from numerics.low_noise import SparseCone, sparse_cone

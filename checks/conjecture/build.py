@@ -1,4 +1,4 @@
-"""A conjecture as an inquiry: simulated, read from data, or symbolic."""
+"""A conjecture as a check: simulated, read from data, or symbolic."""
 
 import re
 import tomllib
@@ -18,13 +18,13 @@ from checks.conjecture.schema import MODEL_KEYS, NAMES, NUMBERS, Conjecture, val
 from checks.conjecture.statements import Statements
 from checks.conjecture.symbolic import symbolic
 from checks.conjecture.values import DERIVED, WHOLE, Context, Keys, Scope
+from checks.decision.check import Check
+from checks.execution.fingerprint import UserFiles
 from checks.experiment import Scale
-from checks.facts import Facts
-from checks.fingerprint import UserFiles
+from checks.experiment.facts import Facts
+from checks.experiment.table import Cell, Table
 from checks.grid import Grid
-from checks.inquiry import Inquiry
 from checks.results import Remedy
-from checks.table import Cell, Table
 from gaugecheck import arrays
 from gaugecheck.errors import InputError, blaming, unknown
 from gaugecheck.syntax import plain
@@ -35,7 +35,7 @@ from theory.statistic import Extremum
 from theory.symbols import inputs
 
 
-def load(path: Path, scale: Scale, target: str) -> Inquiry:
+def load(path: Path, scale: Scale, target: str) -> Check:
     with blaming(target):
         try:
             table = tomllib.loads(path.read_text("utf-8-sig"))
@@ -48,31 +48,31 @@ def load(path: Path, scale: Scale, target: str) -> Inquiry:
         return replace(build({"id": path.stem} | table, scale, path.resolve().parent), target=target)
 
 
-def build(table: Mapping[str, Any], scale: Scale, folder: Path | None = None) -> Inquiry:
+def build(table: Mapping[str, Any], scale: Scale, folder: Path | None = None) -> Check:
     return _build(validated(Conjecture, table), scale, folder or Path.cwd(), Revision())
 
 
-def _build(conjecture: Conjecture, scale: Scale, folder: Path, revision: Revision) -> Inquiry:
+def _build(conjecture: Conjecture, scale: Scale, folder: Path, revision: Revision) -> Check:
     said = statements.parse(conjecture)
     whole = [name for name in WHOLE if name not in conjecture.let and conjecture.data is None]
     context = Context(folder, set(said.names), set(), whole)
     keys = _keys(conjecture, said, context.folder)
     tolerance = conjecture.tolerance if conjecture.has("tolerance") else None
     claim = Claim(conjecture.id or "conjecture", conjecture.title, None, said.claim, (), said.controls, (), tolerance)
-    inquiry = Inquiry(claim, "", expected=conjecture.expect, typed=said.typed, trends=said.trends)
+    check = Check(claim, "", expected=conjecture.expect, typed=said.typed, trends=said.trends)
     if conjecture.data is not None:
-        inquiry = _from_data(inquiry, conjecture, said, keys, context)
+        check = _from_data(check, conjecture, said, keys, context)
     elif not statements.is_symbolic(conjecture):
-        inquiry = _simulated(inquiry, conjecture, said, keys, context, scale, revision)
+        check = _simulated(check, conjecture, said, keys, context, scale, revision)
     else:
-        inquiry = symbolic(inquiry, conjecture, said, keys, context)
+        check = symbolic(check, conjecture, said, keys, context)
     code = " ".join(path.read_text(errors="replace") for path in context.files if path.suffix.lower() == ".py")
     live = any(callable(entry.python) for entry in conjecture.measure.values())
     for name in conjecture.let:
         if name not in context.used and not live and not re.search(rf"\b{name}\b", code):
             near = str(unknown("name", name, context.used - set(conjecture.let))).partition("; did")[2]
             raise InputError(f"let.{name}: this name is unused{f'; did{near}' if near else ''}")
-    return inquiry
+    return check
 
 
 def _keys(conjecture: Conjecture, said: Statements, folder: Path) -> Keys:
@@ -105,14 +105,14 @@ def _keys(conjecture: Conjecture, said: Statements, folder: Path) -> Keys:
 
 
 def _simulated(
-    inquiry: Inquiry,
+    check: Check,
     conjecture: Conjecture,
     said: Statements,
     keys: Keys,
     context: Context,
     scale: Scale,
     revision: Revision,
-) -> Inquiry:
+) -> Check:
     measures = conjecture.measure
     for name, entry in measures.items():
         with blaming(f"measure.{name}"):
@@ -137,7 +137,7 @@ def _simulated(
     grid, scopes = simulation.grid_of(keys, scopes, derived, ranges, revision.precision)
     facts = Facts(ranges=simulation.ranged(grid, ranges), continuation=Beyond(grid, scopes, measures, said.where))
 
-    def revise(remedy: Remedy, spent: float) -> Inquiry | None:
+    def revise(remedy: Remedy, spent: float) -> Check | None:
         """The user's own code has an unknown cost, so it is never run beyond the sweep that its author chose."""
         unknown_cost = any(entry.python for entry in measures.values()) or UserFiles.of(context.files).code
         if remedy.kind == "extend" and (unknown_cost or grid.driver(remedy.symbol) in ranges):
@@ -148,11 +148,11 @@ def _simulated(
                     return _build(conjecture, scale, context.folder, proposal)
         return None
 
-    inquiry = replace(inquiry, revise=revise, notes=revision.notes)
+    check = replace(check, revise=revise, notes=revision.notes)
     if not measures:
         said.check(grid, (), ())
         cells, margins = [Cell(np.arange(len(grid)), {})], simulation.margins(grid.values)
-        return replace(inquiry, data=Table("values", grid, cells, True, margins, facts))
+        return replace(check, data=Table("values", grid, cells, True, margins, facts))
     predict = [name for name in measures if f"{name}.predicted" in said.names or (study and not mapped)]
     for_all = isinstance(said.claim, Always)
     experiment = simulation.experiment(conjecture, grid, scopes, predict, for_all, scale, revision)
@@ -166,8 +166,8 @@ def _simulated(
         default=1e-12,
     )
     return replace(
-        inquiry,
-        claim=replace(inquiry.claim, rounding=accuracy),
+        check,
+        claim=replace(check.claim, rounding=accuracy),
         experiments=[experiment],
         measures=list(measures),
         exhaustive=for_all,
@@ -200,7 +200,7 @@ def _refuse_vague(conjecture: Conjecture, said: Statements, keys: Keys) -> None:
         raise InputError("model.s: a formula uses s, which is not read from your signal; give it here")
 
 
-def _from_data(inquiry: Inquiry, conjecture: Conjecture, said: Statements, keys: Keys, context: Context) -> Inquiry:
+def _from_data(check: Check, conjecture: Conjecture, said: Statements, keys: Keys, context: Context) -> Check:
     if swept := next((name for name, options in keys.items() if len(options) > 1), None):
         raise InputError(f"let.{swept}: with `data`, a name takes one value")
     chosen = {name: options[0] for name, options in keys.items()}
@@ -232,4 +232,4 @@ def _from_data(inquiry: Inquiry, conjecture: Conjecture, said: Statements, keys:
         raise InputError(
             "data: the claim uses no measured column" if said.claim else "data: no column holds measurements"
         )
-    return replace(inquiry, data=table, measures=measures, cases=cases.exact(said, scopes))
+    return replace(check, data=table, measures=measures, cases=cases.exact(said, scopes))

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from checks.bracket import Bracket
 from checks.conjecture.schema import MODEL_KEYS, MOST_POINTS
+from checks.experiment.bracket import Bracket
+from checks.experiment.table import Cell, Table
 from checks.grid import Grid, describe
-from checks.table import Cell, Table
 from gaugecheck.errors import InputError, unknown
 from theory.formula import CONSTANTS
 from theory.statement import Relation

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from checks.bracket import Bracket, join
 from checks.experiment import Measured
+from checks.experiment.bracket import Bracket, join
 from checks.grid import Point
 from gaugecheck import hooks
 from gaugecheck.errors import InputError

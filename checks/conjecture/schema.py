@@ -15,10 +15,10 @@ MOST_DRAWS = 1_000_000
 
 Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Count = Annotated[int, BeforeValidator(lambda value: "" if isinstance(value, bool) else value)]
-_Schema = TypeVar("_Schema", bound="Table")
+_Schema = TypeVar("_Schema", bound="Section")
 
 
-class Table(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -34,14 +34,14 @@ class Table(BaseModel):
         return name in self.model_fields_set
 
 
-class Range(Table):
+class Range(Section):
     start: Any = Field(alias="from")
     to: Any
     points: Count = Field(ge=1, le=MOST_POINTS)
     spacing: Literal["log", "linear"] = "log"
 
 
-class Settings(Table):
+class ModelKeys(Section):
     N: Any = None
     m: Any = None
     s: Any = 1
@@ -57,7 +57,7 @@ class Settings(Table):
         return {key: getattr(self, key) for key in MODEL_KEYS if self.has(key)}
 
 
-class Measure(Settings):
+class Measure(ModelKeys):
     program: Literal["ls", "qp", "bp", "sqrt"] | None = None
     parameter: Any = None
     quantity: Literal["loss", "error", "prediction", "residual", "gauge", "support", "recovered"] = "loss"
@@ -65,7 +65,7 @@ class Measure(Settings):
     python: Any = None
 
 
-class Conjecture(Table):
+class Conjecture(Section):
     claim: str | None = None
     trends: Texts = Field([], alias="as")
     id: str | None = Field(None, min_length=1, max_length=200)
@@ -80,7 +80,7 @@ class Conjecture(Table):
     draws: Count | None = Field(None, ge=1, le=MOST_DRAWS)
     data: str | None = None
     by: Texts = []
-    model: Settings = Settings()
+    model: ModelKeys = ModelKeys()
     let: dict[str, Any] = {}
     measure: dict[str, Measure] = {}
 

@@ -12,9 +12,9 @@ from checks.conjecture.measure import Plan, measure
 from checks.conjecture.revision import Revision
 from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import Scope, names_a_file
+from checks.execution.fingerprint import UserFiles
 from checks.experiment import Experiment, Scale
-from checks.facts import SHARE
-from checks.fingerprint import UserFiles
+from checks.experiment.facts import SHARE
 from checks.grid import CHOICE, Grid, describe
 from gaugecheck.errors import InputError, blaming
 from numerics.cones import mean_of

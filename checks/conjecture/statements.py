@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import DERIVED
 from checks.grid import CHOICE, Grid, describe
-from checks.rules.exponents import allowed, base_of
+from checks.inference.rules.exponents import allowed, base_of
 from gaugecheck.errors import InputError, blaming, unknown
 from theory import evaluate, text
 from theory.formula import parse_claim, parse_condition, parse_trend

@@ -9,7 +9,7 @@ from checks.conjecture import cases, values
 from checks.conjecture.schema import Conjecture
 from checks.conjecture.statements import Statements
 from checks.conjecture.values import Context, Keys, Scope
-from checks.inquiry import Inquiry
+from checks.decision.check import Check
 from gaugecheck.errors import InputError, unknown
 from gaugecheck.syntax import plain
 from theory.formula import symbol
@@ -18,7 +18,7 @@ from theory.statistic import Statistic
 from theory.symbols import IsInteger, IsReal, inputs
 
 
-def symbolic(inquiry: Inquiry, conjecture: Conjecture, said: Statements, keys: Keys, context: Context) -> Inquiry:
+def symbolic(check: Check, conjecture: Conjecture, said: Statements, keys: Keys, context: Context) -> Check:
     """Names that the file does not define are free symbols, and the claim is about all the values in their domain."""
     for key, statement in said.keyed:
         if statement.has(Statistic, Always) or said.unknown:
@@ -33,7 +33,7 @@ def symbolic(inquiry: Inquiry, conjecture: Conjecture, said: Statements, keys: K
         raise unknown("name", min(stray), keys)
     if not keys:
         _refuse_misread(said, declared)
-    return replace(inquiry, claim=replace(inquiry.claim, given=given), cases=exact)
+    return replace(check, claim=replace(check.claim, given=given), cases=exact)
 
 
 def _domains(conjecture: Conjecture, names: set[str], keys: Keys) -> list[sp.Basic]:

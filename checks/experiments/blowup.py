@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiment.bracket import Bracket
 from checks.grid import Point, decades, grid
 from numerics import loss_curves
 from numerics.benchmark import limiting_loss

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 from scipy import integrate, special
 
-from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiment.bracket import Bracket
 from checks.experiments.sweeps import squarings, together
 from checks.grid import Point, grid, sizes
 from numerics.geometry import effectively_sparse_support, sparse_support

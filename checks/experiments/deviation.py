@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiment.bracket import Bracket
 from checks.experiments.sweeps import ROWS, logarithmic_rows, squarings, together
 from checks.grid import Grid, Point, decades, grid, sizes
 from numerics.geometry import normal_sparse_support

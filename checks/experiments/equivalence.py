@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiment.bracket import Bracket
 from checks.grid import Point, grid
 from numerics import make_gauge, solve, witness
 from numerics.certificate import duality_gap

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import linalg
 
-from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiment.bracket import Bracket
 from checks.experiments.sweeps import squarings, together
 from checks.grid import Point, decades, grid, sizes
 from numerics import solve

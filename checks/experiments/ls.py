@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiment.bracket import Bracket
 from checks.experiments.sweeps import more_spikes, squarings, together
 from checks.experiments.tall import tuned_losses
 from checks.grid import Point, decades, grid

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiment.bracket import Bracket
 from checks.grid import Point, grid, sizes
 from numerics.caps import Cap
 from numerics.geometry import capped_support

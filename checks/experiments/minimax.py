@@ -5,8 +5,8 @@ from functools import reduce
 import numpy as np
 from scipy import special
 
-from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiment.bracket import Bracket
 from checks.experiments.sweeps import more_spikes, squarings, together
 from checks.experiments.tall import qp_losses, tuned_losses
 from checks.grid import Grid, Point, grid, sizes

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiment.bracket import Bracket
 from checks.experiments.sweeps import together
 from checks.grid import Point, decades, grid, sizes
 from numerics.model import Model, Sample

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from checks.bracket import Bracket
 from checks.experiment import Measured, experiment
+from checks.experiment.bracket import Bracket
 from checks.grid import Point, grid
 from numerics import make_gauge, solve
 from numerics.geometry import effectively_sparse_direction, effectively_sparse_support, sparse_support

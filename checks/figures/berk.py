@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from checks.execution.runner import Job
 from checks.experiment import Scale
 from checks.figures import assertions as says
 from checks.figures.curves import Smoothing, Study
@@ -12,7 +13,6 @@ from checks.figures.frame import Assertion, Entry, Made
 from checks.figures.layout import Panel, Rows, sheet
 from checks.figures.panels import aspect_ratios, fit, mosaic, picture, programs, wave
 from checks.figures.sweeps import PROGRAMS, Setting, Snapshot, Sweep
-from checks.runner import Job
 from numerics.problem import Program
 
 STAND_IN = "The phantom is a stand-in: the paper does not define its own, which has s = 416."

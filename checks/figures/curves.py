@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from checks.execution.store import Arrays
 from checks.figures import rbf
 from checks.figures.sweeps import Setting
-from checks.store import Arrays
 from numerics.problem import Array, Mask, Program
 
 Smoothing: TypeAlias = Mapping[Program, tuple[float, float]]

@@ -8,9 +8,9 @@ from typing import Any, Protocol
 
 from matplotlib.figure import Figure
 
+from checks.execution.runner import Job
 from checks.experiment import Scale
 from checks.grid import number
-from checks.runner import Job
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,14 @@ from typing import Any
 
 import matplotlib as mpl
 
-from checks import folder, progress, runner
+from checks.execution import progress, runner
+from checks.execution.settings import Settings, versions
 from checks.figures import berk, stojnic
 from checks.figures.frame import Entry, Made
 from checks.figures.layout import STYLE
+from checks.report import folder
 from checks.report.page import environment
 from checks.report.plots import style
-from checks.settings import Settings, versions
 from gaugecheck.errors import unknown
 
 ENTRIES: dict[str, Entry] = {entry.name: entry for entry in [*berk.FIGURES, *stojnic.FIGURES]}

@@ -10,15 +10,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from checks import sampling
-from checks.batch import batches, columns_of
+from checks.execution.runner import Job
 from checks.experiment import Experiment, Scale
+from checks.experiment.batch import batches, columns_of
 from checks.figures.frame import Assertion, Entry, Made
 from checks.figures.layout import WIDTH, sheet
 from checks.figures.trials import both_lassos
 from checks.grid import grid
+from checks.inference import confidence
 from checks.report.plots import COLOURS, INK
-from checks.runner import Job
 from numerics.problem import Array
 from theory.stojnic.limits import SIGNED, UNSIGNED, Limits
 from theory.stojnic.tables import ALPHAS, TABLES, row
@@ -49,7 +49,7 @@ class Trial:
     def median(self, name: str, risk: float = 0.05) -> Array:
         """With the ends of its confidence interval. A rare draw beyond the phase transition would rule the mean."""
         draws = self.draws[name]
-        return sampling.quantile(draws, np.array([0.5]), risk / 2, 0)[:3, 0] + 0 * draws.sum()  # NaN if any draw is
+        return confidence.quantile(draws, np.array([0.5]), risk / 2, 0)[:3, 0] + 0 * draws.sum()  # NaN if any draw is
 
     def row(self) -> dict[str, Any]:
         found = self.at | self.theory

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 from scipy.linalg import solve
 
+from checks.execution.fingerprint import solvers, sources
+from checks.execution.store import Arrays
 from checks.figures import haar
-from checks.fingerprint import solvers, sources
-from checks.store import Arrays
 from numerics import programs
 from numerics.design import Design
 from numerics.gauges import make_gauge

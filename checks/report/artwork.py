@@ -10,10 +10,10 @@ from hashlib import sha256
 
 import numpy as np
 
-from checks.fingerprint import sources
+from checks.execution.fingerprint import sources
+from checks.execution.runner import Job
+from checks.execution.store import Arrays
 from checks.results import Control, Finding, Plot, Result, Term
-from checks.runner import Job
-from checks.store import Arrays
 from gaugecheck.escapes import printable
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from checks import folder
+from checks.report import folder
 from checks.report.errata import CLASSES
 from checks.report.plots import figure, style
 from checks.results import Result, Results, Verdict, tally

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from checks.batch import OMISSION
-from checks.inquiry import Outcome
-from checks.table import Table
+from checks.decision.check import Outcome
+from checks.experiment.batch import OMISSION
+from checks.experiment.table import Table
 from gaugecheck.escapes import printable
 
 ROWS_AT_ONCE = 50_000  # a few megabytes of text; the whole file can take gigabytes

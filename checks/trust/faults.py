@@ -9,9 +9,9 @@ from unittest.mock import patch
 import numpy as np
 import sympy as sp
 
+from checks.decision.check import Check
 from checks.experiment import Measure, Measured
 from checks.grid import Point
-from checks.inquiry import Inquiry
 from numerics import draw
 from numerics.engines.gaussian import Gaussian
 from numerics.laws import Law, noise_energy
@@ -90,7 +90,7 @@ class _Faulty:
             return self.measure(at, sample)
 
 
-def with_fault(inquiry: Inquiry, fault: str) -> Inquiry:
+def with_fault(check: Check, fault: str) -> Check:
     """The claim without its controls, on faulty draws that are never stored. Only its first three looks are taken."""
     experiments = [
         replace(
@@ -100,19 +100,19 @@ def with_fault(inquiry: Inquiry, fault: str) -> Inquiry:
             storable=False,
             draws=(e.draws[0], min(e.draws[1], 4 * e.draws[0])),
         )
-        for e in inquiry.experiments
+        for e in check.experiments
     ]
-    return replace(inquiry, claim=replace(inquiry.claim, controls=(), errata=()), experiments=experiments)
+    return replace(check, claim=replace(check.claim, controls=(), errata=()), experiments=experiments)
 
 
-def misstatements(inquiry: Inquiry) -> Iterator[Inquiry]:
+def misstatements(check: Check) -> Iterator[Check]:
     """Each two-sided part of the claim with a wrong constant or exponent. A one-sided part may have room for such a
     change, so it is left to its controls."""
-    for part in parts(inquiry.claim.statement) if inquiry.claim.statement is not None else ():
+    for part in parts(check.claim.statement) if check.claim.statement is not None else ():
         relation = relation_of(part)
         if (wrong := _wrong_side(relation)) is not None:
             statement = part.xreplace({relation: relation.func(relation.lhs, wrong, *relation.args[2:])})
-            yield replace(inquiry, claim=replace(inquiry.claim, statement=statement, controls=(), errata=()))
+            yield replace(check, claim=replace(check.claim, statement=statement, controls=(), errata=()))
 
 
 def _wrong_side(relation: Relation) -> sp.Expr | None:

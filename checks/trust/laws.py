@@ -13,12 +13,12 @@ import numpy as np
 import sympy as sp
 from numpy.random import Generator
 
-from checks.bracket import Bracket
+from checks.execution.store import Arrays
+from checks.experiment.bracket import Bracket
+from checks.experiment.table import Cell, Table
 from checks.grid import grid
-from checks.judge import Judge, overall
+from checks.inference.judge import Judge, overall
 from checks.results import Verdict
-from checks.store import Arrays
-from checks.table import Cell, Table
 from numerics.problem import Array
 from theory import Claim
 from theory.formula import symbol

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 import numpy as np
 import scipy
 
-from numerics.engines.lockstep import LARGEST_BETA
+from numerics.engines.amp import LARGEST_BETA
 from numerics.engines.proximal.point import Target
 from numerics.gauges.magnitudes import Magnitudes
 from numerics.problem import Array

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
-from numerics.engines.lockstep import Minimiser
+from numerics.engines.amp import Minimiser
 from numerics.engines.wishart import Wishart
 from numerics.problem import Array
 

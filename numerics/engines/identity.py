@@ -5,7 +5,7 @@ import math
 import numpy as np
 import scipy
 
-from numerics.engines.lockstep import Minimiser
+from numerics.engines.amp import Minimiser
 from numerics.gauges import Group
 from numerics.problem import Array
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 import numpy as np
 
 from numerics.design import SQUARABLE
-from numerics.engines import lockstep
+from numerics.engines import amp
+from numerics.engines.amp import Minimiser, Problem
 from numerics.engines.forecast import OMISSION, Forecast
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Identity
-from numerics.engines.lockstep import Minimiser, Problem
 from numerics.engines.proximal.point import ALLOWED, Target, offset_of
 from numerics.engines.wishart import Exhausted
 from numerics.gauges.base import EPSILON, FullGauge
@@ -79,7 +79,7 @@ def fit(matrix: Gaussian | Identity, answers: Answers, block: int, forecast: For
                 waiting |= dict.fromkeys(batch if matrix.share < 1 else [], min(2 * matrix.share, 1.0))
                 continue
             problem = Problem(matrix.product, matrix.correlations(zz), zz, matrix.m, answers.f, answers.u, block)
-            for i, found in zip(batch, lockstep.solve(problem, [targets[i] for i in batch]), strict=True):
+            for i, found in zip(batch, amp.solve(problem, [targets[i] for i in batch]), strict=True):
                 if found is None:
                     continue
                 # If x = 0 meets the constraint of BP, or is all that LS allows, no other column can matter.

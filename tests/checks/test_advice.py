@@ -11,7 +11,6 @@ from scipy import optimize, stats
 from sklearn.linear_model import Lasso
 
 import numerics
-from checks import runner
 from checks.advice.advice import conclude
 from checks.advice.prediction import predict
 from checks.advice.problem import pose
@@ -19,7 +18,8 @@ from checks.advice.recommendation import recommend
 from checks.advice.search import trace
 from checks.advice.trials import Trials, draw_of
 from checks.advice.tuning import Tuning, tune
-from checks.settings import Settings
+from checks.execution import runner
+from checks.execution.settings import Settings
 
 A = np.random.default_rng(0).standard_normal((50, 100)) / math.sqrt(50)
 SPARSE = np.pad([1.0, -2.0], (0, 98))

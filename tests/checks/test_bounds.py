@@ -6,15 +6,16 @@ import re
 import pytest
 from scipy.special import lambertw
 
-from checks import bounds, targets
+from checks import targets
+from checks.calculator import bounds
 from checks.conjecture.build import build
-from checks.settings import Settings
+from checks.execution.settings import Settings
 from gaugecheck.errors import InputError
 
 
 def solution(target, at):
-    inquiry = targets.one(target, "quick") if isinstance(target, str) else build(target, "quick")
-    line = list(bounds.evaluated(inquiry, at, Settings()))[-1].strip()
+    check = targets.one(target, "quick") if isinstance(target, str) else build(target, "quick")
+    line = list(bounds.evaluated(check, at, Settings()))[-1].strip()
     number = r"\d[\d.]*(?:e[-+]?\d+)?"
     return re.sub(number, "#", line), [float(value) for value in re.findall(number, line)]
 

@@ -6,10 +6,10 @@ from mpmath import mp
 
 import checks
 from checks import conjecture
-from checks.bracket import Bracket
+from checks.experiment.bracket import Bracket
+from checks.experiment.table import Cell, Table
 from checks.grid import grid
-from checks.judge import Judge, overall
-from checks.table import Cell, Table
+from checks.inference.judge import Judge, overall
 from numerics import Model, make_gauge
 from numerics.cones import descent_cone
 from numerics.gauges.magnitudes import Magnitudes

@@ -8,11 +8,11 @@ import pytest
 import checks
 import theory
 from checks import targets
-from checks.batch import batches
+from checks.decision.summary import stated
 from checks.experiment import registry
+from checks.experiment.batch import batches
 from checks.report.artwork import typeset
 from checks.report.errata import CLASSES, page
-from checks.summary import stated
 from theory.catalogue import HEADLINE
 from theory.statement import ForSome, parts, relation_of
 from theory.symbols import inputs
@@ -59,7 +59,7 @@ def test_every_experiment_serves_a_claim():
 
 
 def test_the_gauges_suite_loads():
-    assert [bool(inquiry.experiments) for inquiry in targets.inquiries(["gauges"], "quick")] == [True] * 4
+    assert [bool(check.experiments) for check in targets.checks(["gauges"], "quick")] == [True] * 4
 
 
 def test_the_errata_page_is_current(root):

@@ -64,7 +64,7 @@ def test_a_crash_spares_the_python_session(hook):
 def test_a_check_that_raises_never_gives_status_1(cli, tmp_path, monkeypatch, empty_store, command):
     model = '[model]\nN = 8\nm = 6\n[measure]\nR = { program = "ls", parameter = "tuned" }'
     (tmp_path / "c.toml").write_text(f'claim = "R = dim"\n{model}')
-    monkeypatch.setattr("checks.batch.Batch.__call__", lambda batch: sys.exit(1))
+    monkeypatch.setattr("checks.experiment.batch.Batch.__call__", lambda batch: sys.exit(1))
     status, _, err = cli(*command, "c.toml", "--jobs=1")
     assert (status, "called sys.exit(1)" in err) == (2, True)
 
@@ -74,7 +74,7 @@ def test_nothing_that_a_command_raises_gives_status_1(cli, monkeypatch, error):
     def replay(path):
         raise error
 
-    monkeypatch.setattr("checks.evidence.replay", replay)
+    monkeypatch.setattr("checks.report.counterexamples.replay", replay)
     status, _, err = cli("replay", "any.json")
     assert (status, bool(err)) == (2, True)
 
@@ -83,7 +83,7 @@ def test_a_replay_that_fails_does_not_say_that_the_violation_is_gone(cli, tmp_pa
     model = '[model]\nN = 8\nm = 6\n[measure]\nR = { program = "ls", parameter = "tuned" }'
     (tmp_path / "c.toml").write_text(f'claim = "always(R <= mean(R)/2)"\ndraws = 40\n{model}')
     assert cli("run", "c.toml", "--jobs=1", "--out=out")[0] == 1
-    monkeypatch.setattr("checks.runner.perform", lambda task: 1 / 0)
+    monkeypatch.setattr("checks.execution.runner.perform", lambda task: 1 / 0)
     monkeypatch.setattr("loky.cpu_count", lambda: 1)
     assert cli("replay", "out/c.counterexample.json")[:2] == (2, "")
 
@@ -126,8 +126,8 @@ def wait_for(file):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("victim", "cause"), [(1, "has gone"), (2, "has had no worker")], ids=["scheduler", "worker"])
 def test_a_run_ends_and_says_why_when_its_cluster_dies(hook, cli, cluster, tmp_path, monkeypatch, victim, cause):
-    monkeypatch.setattr("checks.cluster.PATIENCE", 2)
-    monkeypatch.setattr("checks.cluster.TIMEOUT", 5)
+    monkeypatch.setattr("checks.execution.cluster.PATIENCE", 2)
+    monkeypatch.setattr("checks.execution.cluster.TIMEOUT", 5)
     file = hook(on_draw=f"open({str(tmp_path / 'drawing')!r}, 'w').write('now'); time.sleep(0.5)")
 
     def kill():

@@ -15,12 +15,12 @@ from sklearn.linear_model import LassoLars
 from typer.testing import CliRunner
 
 import numerics
-from checks import runner
 from checks.cli import app
+from checks.execution import runner
+from checks.execution.settings import Settings
 from checks.figures import assertions, berk, frame, gallery, haar, rbf, stojnic, sweeps
 from checks.figures.curves import Curve, Study
 from checks.figures.sweeps import Setting, Snapshot, Sweep
-from checks.settings import Settings
 from gaugecheck.errors import InputError
 
 SMALL = Setting(2, 40, 100, 0.1, 3, 41)

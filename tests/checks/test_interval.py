@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from checks.bracket import Bracket
-from checks.interval import enclose
+from checks.experiment.bracket import Bracket
+from checks.inference.interval_arithmetic import enclose
 from theory import evaluate
 from theory.formula import parse_condition, parse_formula
 

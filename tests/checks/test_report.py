@@ -5,14 +5,13 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from checks import folder
-from checks.bracket import Bracket
+from checks.decision.check import Outcome
+from checks.experiment.bracket import Bracket
+from checks.experiment.table import Cell, Table
 from checks.grid import grid
-from checks.inquiry import Outcome
-from checks.report import draws
+from checks.report import draws, folder
 from checks.report.artwork import typeset
 from checks.report.inline import Sheet
-from checks.table import Cell, Table
 
 CLAIMS = ["exponent-ceiling", "descent-cone-width", "ls-overconstrained"]
 

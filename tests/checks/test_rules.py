@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from checks import sampling
-from checks.bracket import Bracket
+from checks.experiment.bracket import Bracket
+from checks.experiment.table import Cell, Table
 from checks.grid import grid
-from checks.judge import Judge, overall
-from checks.table import Cell, Table
+from checks.inference import confidence
+from checks.inference.judge import Judge, overall
 from theory import Claim
 from theory.formula import parse_claim, parse_condition, parse_trend, symbol
 from theory.statement import ForSome
@@ -161,7 +161,7 @@ def test_a_tail_of_index_near_one_is_noticed_in_small_samples():
     rng = np.random.default_rng(0)
 
     def noticed(draws):
-        return (sampling.tail_weight(draws) >= sampling.SUSPECT).mean()
+        return (confidence.tail_weight(draws) >= confidence.SUSPECT).mean()
 
     assert noticed(1 + rng.pareto(1.1, (100, 1000))) > 0.9
     assert noticed(10 + rng.pareto(1.1, (400, 1000))) > 0.95
@@ -257,9 +257,9 @@ def test_intervals_cover(name):
     draws = law.rvs((100, 4000), random_state=0)
     events = (draws < law.ppf(0.1)).astype(float)
     for rows, truth in [
-        (sampling.mean(draws, tail, 0), law.mean()),
-        (sampling.quantile(draws, np.full(4000, 0.7), tail, 0), law.ppf(0.7)),
-        (sampling.probability(events, tail, 0), 0.1),
+        (confidence.mean(draws, tail, 0), law.mean()),
+        (confidence.quantile(draws, np.full(4000, 0.7), tail, 0), law.ppf(0.7)),
+        (confidence.probability(events, tail, 0), 0.1),
     ]:
         assert ((truth < rows[1]) | (rows[2] < truth)).mean() <= 4 * tail
         assert rows[3:].std(axis=0).mean() == pytest.approx(rows[0].std(), rel=0.15)

@@ -12,7 +12,7 @@ import pytest
 
 import checks
 from checks import session, targets
-from checks.settings import Settings
+from checks.execution.settings import Settings
 from gaugecheck.errors import InputError
 
 CONJECTURE = """
@@ -119,18 +119,18 @@ def test_draws_of_users_code_are_reused_only_on_resuming(cli, tmp_path, empty_st
 def test_resuming_never_mixes_the_draws_of_two_runs(study, monkeypatch, undisturbed):
     study.run()
     with monkeypatch.context() as patch:
-        patch.setattr("checks.runner.perform", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr("checks.execution.runner.perform", Mock(side_effect=KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             study.run()
     assert study.run(resume=True) == (undisturbed, 240)
 
 
 def test_built_in_draws_are_reused_beside_those_of_users_code(study, monkeypatch):
-    inquiries = targets.inquiries(["descent-cone-width", str(study.file)], "quick")
-    session.decide(inquiries[0], Settings(jobs=1))
+    checks = targets.checks(["descent-cone-width", str(study.file)], "quick")
+    session.decide(checks[0], Settings(jobs=1))
     stored = []
-    monkeypatch.setattr("checks.store.Store.put", lambda store, key, arrays: stored.append(arrays))
-    session.decide_all(inquiries, Settings(jobs=1))
+    monkeypatch.setattr("checks.execution.store.Store.put", lambda store, key, arrays: stored.append(arrays))
+    session.decide_all(checks, Settings(jobs=1))
     assert {"R" in arrays for arrays in stored} == {True}
 
 
@@ -179,7 +179,7 @@ def test_the_pilots_for_best_run_once_whatever_the_workers_and_the_seed(study, m
 
 def test_the_store_follows_the_solver(study, monkeypatch):
     study.run()
-    monkeypatch.setattr("checks.fingerprint.solvers", lambda: "edited")
+    monkeypatch.setattr("checks.execution.fingerprint.solvers", lambda: "edited")
     assert study.run(resume=True)[1] == 240
 
 
@@ -279,7 +279,7 @@ def test_taking_a_large_table_in_pieces_changes_nothing(claim, monkeypatch):
         "measure": measure,
     }
     whole = checks.check(conjecture, jobs=1)
-    for module in "checks.sampling", "checks.rules.always":
+    for module in "checks.inference.confidence", "checks.inference.rules.always":
         monkeypatch.setattr(f"{module}.AT_ONCE", 50)
     pieces = checks.check(conjecture, jobs=1)
     assert (pieces.reason, pieces.counterexample) == (whole.reason, whole.counterexample)

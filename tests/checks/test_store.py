@@ -6,7 +6,7 @@ from hashlib import sha256
 import numpy as np
 import pytest
 
-from checks.store import Store
+from checks.execution.store import Store
 
 ENTRY = {"x": np.zeros(12_500)}  # 100 kB
 

@@ -3,8 +3,8 @@
 import pytest
 
 from checks import targets
+from checks.execution.settings import Settings
 from checks.session import decide
-from checks.settings import Settings
 from checks.trust.faults import FAULTS, with_fault
 from checks.trust.laws import Trial
 

@@ -8,7 +8,7 @@ from numpy.random import SeedSequence
 from scipy import stats
 
 from numerics import programs
-from numerics.engines import choice, lockstep
+from numerics.engines import amp, choice
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.proximal.point import Target
 from numerics.engines.wishart import Exhausted, Wishart
@@ -170,8 +170,8 @@ def test_the_omission_bound_covers_the_columns_that_do_enter():
         matrix = Gaussian(m, N, 1, rng, 10**8)
         matrix.place(1)
         matrix.keep(0.08)
-        problem = lockstep.Problem(matrix.product, matrix.correlations(m), m, m, L1Family(), u, 1)
-        (found,) = lockstep.solve(problem, [Target("qp", 2.2)])
+        problem = amp.Problem(matrix.product, matrix.correlations(m), m, m, L1Family(), u, 1)
+        (found,) = amp.solve(problem, [Target("qp", 2.2)])
         bounds.append(matrix.omission(found, m))
         residual = np.sqrt(m) * np.eye(1, m)[0] - np.vstack([matrix.g, matrix.wishart.complete()]) @ found.h / np.sqrt(
             m

@@ -1,0 +1,1 @@
+"""From a claim and its experiments to a result: draw, judge, and draw again until it is decided."""

@@ -1,0 +1,138 @@
+"""A claim and its findings, put together as a result."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from checks.experiment.batch import OMISSION
+from checks.experiment.table import Table
+from checks.inference.estimator import INTERVAL, POINT, Estimator
+from checks.inference.judge import Judge, by_trend, overall
+from checks.inference.rules.explicit import percent
+from checks.results import Control, ExperimentRecord, Finding, Measurement, Note, Result, Term, Verdict, finite
+from theory import latex, text
+from theory.catalogue import suites_of
+from theory.formula import symbol
+from theory.statement import Equal, Statement, Tends, parts, relation_of
+from theory.statistic import Mean
+from theory.symbols import inputs, symbols_in
+
+if TYPE_CHECKING:
+    from checks.decision.check import Check
+
+
+_UNEXTENDED = (
+    " The tool goes no further by itself, for it keeps to the file's other settings and to its budget, and never runs "
+    "your code at sizes that you did not choose; the other sizes may have to grow too."
+)
+
+
+def stated(check: "Check") -> Result:
+    """All that is known before any draw."""
+    claim, source = check.claim, check.claim.source
+    statements = [] if claim.statement is None else [claim.statement]
+    return Result(
+        id=claim.id,
+        verdict=Verdict.INCONCLUSIVE,
+        reason="",
+        title=claim.title,
+        expected=check.expected,
+        suites=suites_of(claim),
+        paper=f"{source.paper.authors}: {source.paper.title}" if source else "",
+        section=f"§{source.section} {source.paper.sections[source.section]}" if source else "",
+        source=str(source or ""),
+        statement="".join(check.typed.get(statement) or text(statement) for statement in statements),
+        latex=[latex(part) for statement in statements for part in parts(statement)],
+        given=[Term(words=given) if isinstance(given, str) else Term(latex(given)) for given in claim.given],
+        symbols=[
+            Term(s.tex + ("" if s.definition is None else f" = {_short(s.definition)}"), s.meaning)
+            for s in symbols_in(*statements, *claim.conditions, *claim.falsehoods)
+            if s.meaning
+        ],
+        errata=[Note(erratum.kind, erratum.note) for erratum in claim.errata],
+    )
+
+
+def _short(definition: sp.Expr) -> str:
+    return printed if len(printed := latex(definition)) < 400 else r"\ldots"
+
+
+def result(check: "Check", judge: Judge, findings: list[Finding], judged: list[list[Finding]]) -> Result:
+    claim, deciding = check.claim, overall(findings)
+    controls = []
+    for index, (statement, found) in enumerate(zip(claim.falsehoods, map(overall, judged), strict=True)):
+        printed, words = index >= len(claim.controls), check.typed.get(statement) or text(statement)
+        controls.append(
+            Control(words, found.verdict, found.reason, latex(statement), printed, found.plot if printed else None)
+        )
+    standing = next((control for control in controls if control.verdict != Verdict.REFUTED), None)
+    if standing and deciding.verdict.passes:
+        reason = (
+            f"The statement passes, but the check has not shown that it can fail: its control {standing.statement} "
+            f"is {standing.verdict}, not refuted; more draws, a wider sweep or a falser control would decide it."
+        )
+        deciding = Finding(Verdict.INCONCLUSIVE, reason)
+    stuck = deciding.remedy is not None and deciding.remedy.kind == "extend"
+    descriptions = {experiment.name: experiment.description for experiment in check.experiments}
+    return replace(
+        _with_tolerances(stated(check), claim.statement, findings),
+        verdict=deciding.verdict,
+        reason=deciding.reason + check.notes + _UNEXTENDED * bool(stuck and check.revise),
+        controls=controls,
+        findings=findings,
+        points=[point for table in judge.tables for point in _points(check, judge.estimator(table))],
+        experiments=[
+            _design(table, descriptions.get(table.name, "Measurements from a file.")) for table in judge.tables
+        ],
+    )
+
+
+def _with_tolerances(shown: Result, statement: Statement | None, findings: list[Finding]) -> Result:
+    """A statement that was judged within a tolerance says so."""
+    applied = {finding.latex: finding.tolerance for finding in findings if finding.tolerance is not None}
+    remarks = []
+    for part in parts(statement) if statement is not None else ():
+        tolerance = next((applied[latex(one)] for _, one in by_trend(part) if latex(one) in applied), None)
+        words = "to within" if isinstance(relation_of(part), Equal | Tends) else "tight to within"
+        remarks.append(f"{words} {percent(tolerance)}" if tolerance else "")
+    if not any(remarks):
+        return shown
+    typeset = [
+        tex + (rf" \quad \text{{{remark[:-1]}}}\%" if remark else "")
+        for tex, remark in zip(shown.latex, remarks, strict=True)
+    ]
+    return replace(
+        shown, latex=typeset, statement=f"{shown.statement} ({'; '.join(dict.fromkeys(filter(None, remarks)))})"
+    )
+
+
+def _points(check: "Check", estimator: Estimator) -> list[Measurement]:
+    table, statement = estimator.table, check.claim.statement
+    used = [Mean(symbol(name)) for name in check.measures if name in table.measured]
+    used += [] if statement is None else estimator.used(statement)
+    named = [name for name in table.grid.values if "." not in name or name in table.grid.axes]
+    settings = [{name: point[name] for name in named} for point in map(table.grid.point, range(len(table.grid)))]
+    points = []
+    for statistic in dict.fromkeys(s for s in used if inputs(s) <= table.measured | set(table.grid.values)):
+        bare = isinstance(statistic, Mean) and statistic.args[0].is_Symbol
+        name, bounds = text(statistic.args[0] if bare else statistic), estimator.estimate(statistic)
+        numbers = zip(bounds[POINT].centre, bounds.low[INTERVAL], bounds.high[INTERVAL], strict=True)
+        known = {part: symbol(f"{name}.{part}") for part in ("parameter", "predicted")}
+        extras = {
+            part: estimator.estimate(s).low[POINT]
+            for part, s in known.items()
+            if s.name in {*table.measured, *table.grid.values}
+        }
+        for row, ((centre, low, high), draws) in enumerate(zip(numbers, table.draws.tolist(), strict=True)):
+            at = settings[row] | {part: finite(values[row]) for part, values in extras.items()}
+            points.append(Measurement(name, at, finite(centre), finite(low), finite(high), draws))
+    return points
+
+
+def _design(table: Table, description: str) -> ExperimentRecord:
+    model = {name: list(dict.fromkeys(column.tolist())) for name, column in table.grid.values.items()}
+    omission = (
+        max(float(cell.columns[OMISSION].low.max()) for cell in table.cells) if OMISSION in table.measured else 0.0
+    )
+    return ExperimentRecord(table.name, description, model, int(table.draws.min()), omission)

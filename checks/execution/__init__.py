@@ -1,0 +1,1 @@
+"""Where the draws run and are kept: the runner, the workers, a cluster, and the store."""

@@ -1,0 +1,326 @@
+"""From a table of draws to bounds on any formula of their statistics."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from scipy import special
+
+from checks.experiment import LOOKS
+from checks.experiment.bracket import Bracket
+from checks.experiment.table import Cell, Table
+from checks.grid import Grid, describe
+from checks.inference import confidence
+from checks.inference.interval_arithmetic import enclose
+from gaugecheck.errors import InputError
+from numerics.problem import Array, Mask
+from theory import evaluate, text
+from theory.statistic import Extremum, Mean, Median, Prob, Statistic, Sup, Variance
+from theory.symbols import expand_definitions, inputs
+
+ERROR_RATE = 1e-4  # the chance that any interval of a statistic misses, over all points and looks
+DOUBLE = 1e-14  # the relative error of a setting that is worked out in floating point
+
+# The rows of an estimate. In POINT and REPLICATES the two ends differ only by what single draws leave unknown.
+POINT, INTERVAL, REPLICATES = 0, 1, slice(2, None)
+ROWS = 2 + confidence.REPLICATES
+
+FEWEST_PAIRED = 100  # draws from which the bootstrap may narrow an interval
+PAIRED_WIDENING = 1.5  # of a normal interval, for the skew that the replicates are too few to show
+LIGHT_TAIL = 3.0  # the tail index from which the third moment, and so the t interval's correction for skew, exists
+ERRATIC_TAIL = 1.5  # the index up to which the bootstrap says nothing of a mean's error
+_MARGIN_ERRORS = 3.29  # standard errors in the 99.9% margin of a sampled setting
+
+_ROUGH = (Extremum, sp.Max, sp.Min, sp.Abs, sp.sign, sp.floor, sp.ceiling)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why some estimate is missing."""
+
+    reason: str
+    final: bool = False  # more draws cannot help
+
+
+class Estimator:
+    """`rounding` is the relative difference up to which two values tie.
+
+    With `blur`, each measured value is taken to be known only to that relative accuracy, and each setting to that of a
+    double; whole numbers stay exact. With `unsearched`, a sup or inf over a range may lie anywhere beyond that of the
+    grid's points.
+    """
+
+    def __init__(self, table: Table, rounding: float = 0.0, *, blur: float = 0.0, unsearched: bool = False) -> None:
+        self.table, self.rounding, self.blur, self.unsearched = table, rounding, blur, unsearched
+        self._steady: dict[Statistic, Mask] = {}
+        self.tail = ERROR_RATE / (2 * len(table.grid) * LOOKS)
+        self.statistics: dict[Statistic, Bracket] = {}
+        self._doubts: dict[Statistic, list[Doubt]] = {}
+
+    @cached_property
+    def blurred(self) -> "Estimator":
+        """The same draws with their rounding carried through every formula. A tie takes in the blur of both sides."""
+        return Estimator(self.table, 3 * self.rounding, blur=self.rounding)
+
+    @cached_property
+    def sharp(self) -> "Estimator":
+        """The same draws, as if the sampled settings were exact."""
+        return Estimator(replace(self.table, margins={}), self.rounding)
+
+    def estimate(self, formula: sp.Basic) -> Bracket:
+        """Bounds of shape (ROWS, points)."""
+        bounds = enclose(formula, self._leaf).map(lambda end: np.broadcast_to(end, (ROWS, len(self.table.grid))))
+        return self._paired(formula, bounds)
+
+    def draws(self, formula: sp.Basic, cell: Cell, row: int = INTERVAL) -> Bracket:
+        """Bounds on a formula of single draws, of shape (draws, points). A statistic inside it takes the given row."""
+        grid = self.table.grid[cell.rows]
+
+        def leaf(node: sp.Basic) -> Bracket | None:
+            if isinstance(node, sp.Rel) and inputs(node) & self.table.measured:
+                gap = node.gts - node.lts if node.rel_op not in ("==", "!=") else sp.Abs(node.lhs - node.rhs)
+                gap = self.draws(-gap if node.rel_op == "==" else gap, cell, row)
+                slack, strict = self.slack(node.args, cell), "=" not in node.rel_op or node.rel_op == "!="
+                return gap.map(lambda end: np.where(np.isnan(end), np.nan, end > slack if strict else end >= -slack))
+            if isinstance(node, Extremum) and self._of_single_draws(node.args[0]):
+                axis = self.table.grid.sweep(node.args[1].name)
+                if len(grid.across([axis])) * len(self.table.cells) > len(self.table.grid.across([axis])):
+                    raise InputError(f"{text(node)} cannot be taken on one draw, since each {axis} has its own draws")
+                return self._opened(node, _extreme(node, self.draws(node.args[0], cell, row), grid, axis), axis)
+            if isinstance(node, Statistic):
+                return self.estimate(node)[row, cell.rows]
+            if isinstance(node, sp.Symbol) and node.name in cell.columns:
+                return cell.column(node.name).map(lambda end: end.astype(float, copy=False)).widened(self.blur)
+            return self._setting(node, grid, leaf)
+
+        shape = cell.draws, len(cell.rows)
+        return enclose(formula, leaf).map(lambda end: np.broadcast_to(np.asarray(end, dtype=float), shape))
+
+    def slack(self, sides: Sequence[sp.Expr], cell: Cell) -> Array:
+        """For each draw, the difference between the sides that rounding could make. It scales with the largest term."""
+        terms = [abs(self.draws(term, cell, POINT).centre) for side in sides for term in sp.Add.make_args(side)]
+        return self.rounding * np.nan_to_num(np.max(terms, axis=0), posinf=0)
+
+    def _of_single_draws(self, formula: sp.Basic) -> bool:
+        outside = expand_definitions(formula).replace(
+            lambda e: isinstance(e, Statistic) and not isinstance(e, Extremum), lambda _: sp.Dummy()
+        )
+        return bool(inputs(outside) & self.table.measured)
+
+    def used(self, formula: sp.Basic) -> list[Statistic]:
+        """The statistics of draws that a formula is made of."""
+        if isinstance(formula, sp.Symbol) and formula.name in self.table.measured:
+            return [Mean(formula)]
+        if isinstance(formula, Statistic) and not isinstance(formula, Extremum):
+            return [formula]
+        children = formula.args if getattr(formula, "definition", None) is None else [formula.definition]
+        return list(dict.fromkeys(statistic for child in children for statistic in self.used(child)))
+
+    def doubts(self, formula: sp.Basic) -> list[Doubt]:
+        return [doubt for statistic in self.used(formula) for doubt in self._doubts.get(statistic, [])]
+
+    def steady(self, formula: sp.Basic) -> Mask:
+        """The points at which a mean in the formula has draws that hardly vary, and so say nothing of rare others."""
+        self.estimate(formula)
+        masks = [self._steady[statistic] for statistic in self.used(formula) if statistic in self._steady]
+        return np.any([np.zeros(len(self.table.grid), dtype=bool), *masks], axis=0)
+
+    def is_frequency(self, formula: sp.Basic) -> bool:
+        """Whether a formula is the frequency of an event."""
+        measure = formula.args[0] if isinstance(formula, Mean) else formula
+        return isinstance(formula, Prob) or getattr(measure, "name", "") in self.table.events
+
+    def never_negative(self, formula: sp.Basic) -> bool:
+        """Whether the formula is a measure, or a statistic of one, that no draw has made negative."""
+        measure = formula.args[0] if isinstance(formula, Statistic) else formula
+        name = getattr(measure, "name", "")
+        return name in self.table.measured and all((cell.columns[name].low >= 0).all() for cell in self.table.cells)
+
+    def _tail_index(self, node: Statistic) -> float:
+        """The tail index of what a mean or variance averages, as far as the model says; else infinite."""
+        argument, tails = node.args[0], self.table.facts.tails
+        if not (heavy := inputs(argument) & set(tails)) or self.is_frequency(node):
+            return np.inf
+        plain = expand_definitions(argument).replace(lambda e: isinstance(e, Extremum), lambda e: e.args[0])
+        plain = plain.replace(lambda e: isinstance(e, Statistic), lambda _: sp.pi)
+        point = dict.fromkeys(inputs(plain), np.e) | self.table.grid.point(0)
+
+        def index(name: str) -> float:
+            """The measure's own, over the power of it like which the argument grows."""
+            far, farther = (abs(evaluate(plain, point | {name: size})) for size in (1e20, 1e40))
+            power = np.log(farther / far) / np.log(1e20) * (2 if isinstance(node, Variance) else 1)
+            return float(tails[name] / power) if power > 0 else np.inf
+
+        with np.errstate(all="ignore"):
+            return min(map(index, heavy))
+
+    def _leaf(self, node: sp.Basic) -> Bracket | None:
+        grid = self.table.grid
+        if isinstance(node, Extremum):
+            found = _extreme(node, self.estimate(node.args[0]), grid, axis := grid.sweep(node.args[1].name))
+            return self._opened(node, found, axis)
+        if isinstance(node, sp.Symbol) and node.name in self.table.margins:
+            return self._sampled(node.name)
+        if isinstance(node, sp.Symbol) and node.name in self.table.measured:
+            node = Mean(node)
+        if not isinstance(node, Statistic):
+            return self._setting(node, grid, self._leaf)
+        if node not in self.statistics:
+            with np.errstate(all="ignore"):
+                self.statistics[node] = self._statistic(node)
+        return self.statistics[node]
+
+    def _opened(self, node: Extremum, found: Bracket, axis: str) -> Bracket:
+        if not (self.unsearched and axis in self.table.facts.ranges):
+            return found
+        unbounded = np.full(found.low.shape, np.inf)
+        return Bracket(found.low, unbounded) if isinstance(node, Sup) else Bracket(-unbounded, found.high)
+
+    def _sampled(self, name: str) -> Bracket:
+        """A setting that is itself an estimate, with replicates that vary as it does. Equal values vary together."""
+        value, margin = (self.table.grid.values[column] for column in (name, self.table.margins[name]))
+        levels, level = np.unique(value, return_inverse=True)
+        rng = np.random.default_rng(list(name.encode()))
+        replicates = (
+            value + margin / _MARGIN_ERRORS * rng.standard_normal((confidence.REPLICATES, len(levels)))[:, level]
+        )
+        return Bracket(*(np.vstack([value, value + sign * margin, replicates]) for sign in (-1, 1)))
+
+    def _setting(self, node: sp.Basic, grid: Grid, leaf: Callable[[sp.Basic], Bracket | None]) -> Bracket | None:
+        """The value of what depends on the grid alone; None for a formula that must be taken apart."""
+        if not inputs(node) & (self.table.measured | set(self.table.margins)) and not node.has(Statistic):
+            if self.blur and isinstance(node, sp.Add | sp.Mul | sp.Pow | sp.log | sp.Abs | sp.Max | sp.Min):
+                return None
+            return Bracket.exactly(evaluate(node, grid.values)).widened(DOUBLE if self.blur and inputs(node) else 0)
+        if not isinstance(node, sp.Symbol):
+            return None
+        if node.name not in self.table.margins:
+            return enclose(node.definition, leaf)
+        value, margin = grid.values[node.name], grid.values[self.table.margins[node.name]]
+        return Bracket(value - margin, value + margin)
+
+    def _statistic(self, node: Statistic) -> Bracket:
+        table, (argument, *_) = self.table, node.args
+        if table.exact:
+            values = table.assemble([self.draws(argument, cell) for cell in table.cells])
+            self._distrust(node, np.isnan(values.low[0]), Doubt("the value could not be certified at {at}", True))
+            values = Bracket.exactly(0 * values.centre) if isinstance(node, Variance) else values
+            return values.map(lambda end: np.repeat(end, ROWS, axis=0))
+        samples = [self.draws(argument, cell, POINT) for cell in table.cells]
+        estimate = self._summary(node, samples)
+        if any(not isinstance(inner, Extremum) for inner in expand_definitions(argument).atoms(Statistic)):
+            wider = self._summary(node, [self.draws(argument, cell) for cell in table.cells])
+            estimate.low[INTERVAL], estimate.high[INTERVAL] = wider.low[INTERVAL], wider.high[INTERVAL]
+        if isinstance(node, Variance):  # it is the tail of the squares that matters
+            samples = [Bracket.exactly((sample.centre - sample.centre.mean(axis=0)) ** 2) for sample in samples]
+        self._withdraw(node, samples, estimate)
+        return estimate
+
+    def _summary(self, node: Statistic, samples: list[Bracket]) -> Bracket:
+        def summarise(x: Array, cell: Cell, stream: int) -> Array:
+            if self.is_frequency(node):
+                return confidence.probability(x, self.tail, stream)
+            if isinstance(node, Mean | Variance):
+                x = x if isinstance(node, Mean) else (x - x.mean(axis=0)) ** 2 * len(x) / max(len(x) - 1, 1)
+                # One unbounded draw leaves the mean unbounded on that side.
+                return np.where(np.isinf(x).any(axis=0), x.sum(axis=0), confidence.mean(x, self.tail, stream))
+            level = 0.5 if isinstance(node, Median) else evaluate(node.args[1], self.table.grid[cell.rows].values)
+            return confidence.quantile(x, np.broadcast_to(level, len(cell.rows)), self.tail, stream)
+
+        pieces = []
+        for stream, (cell, sample) in enumerate(zip(self.table.cells, samples, strict=True)):
+            summary = partial(summarise, cell=cell, stream=stream)
+            rows = _variance(sample, summary) if isinstance(node, Variance) else sample.map(summary)
+            pieces.append(Bracket(np.delete(rows.low, 2, axis=0), np.delete(rows.high, 1, axis=0)))
+        return self.table.assemble(pieces)
+
+    def _withdraw(self, node: Statistic, samples: list[Bracket], estimate: Bracket) -> None:
+        """Take back the bounds that the draws do not warrant."""
+
+        def each(test: Callable[[Array], Any]) -> Any:
+            return self.table.assemble([Bracket.exactly(test(sample.centre)) for sample in samples]).low
+
+        def unknown(flagged: Mask, doubt: Doubt) -> None:
+            self._distrust(node, flagged, doubt)
+            first = POINT if doubt.final else INTERVAL
+            estimate.low[first:, flagged] = estimate.high[first:, flagged] = np.nan
+
+        failed = self.table.assemble(
+            [Bracket.exactly((np.isnan(s.low) | np.isnan(s.high)).any(axis=0)) for s in samples]
+        )
+        unknown(failed.low, Doubt("a draw at {at} is undefined, infeasible, or could not be certified", True))
+        if self.is_frequency(node):
+            return
+        if not isinstance(node, Mean | Variance):
+            unknown(self.table.draws < confidence.FEWEST, Doubt(f"{{at}} has under {confidence.FEWEST} draws"))
+            for end in (estimate.low, estimate.high):  # the sample's extreme is no estimate of a quantile beyond it
+                beyond = np.isinf(end[INTERVAL]) & np.isfinite(end[POINT])
+                self._distrust(node, beyond, Doubt("{at} has too few draws to bound so extreme a quantile"))
+                end[REPLICATES, beyond] = end[INTERVAL, beyond]
+            return
+        self._steady[node] = each(lambda x: np.count_nonzero(x != np.median(x, axis=0), axis=0) < confidence.FEWEST)
+        sparse = each(lambda x: np.count_nonzero(x, axis=0) < confidence.FEWEST)
+        unknown(sparse, Doubt(f"{{at}} has under the {confidence.FEWEST} non-zero draws that a mean needs"))
+        positive = each(lambda x: x.min(axis=0) >= 0)
+        if (index := self._tail_index(node)) < LIGHT_TAIL:
+            missed = each(partial(confidence.missed_mass, index=index)) if index > 1 else np.inf
+            estimate.high[INTERVAL] += missed
+            estimate.low[INTERVAL] -= np.where(positive, 0, missed)
+            if index <= ERRATIC_TAIL:
+                estimate.low[REPLICATES] = estimate.high[REPLICATES] = np.nan
+                reason = f"the noise can give a tail of index {index:.2g}, too heavy to pin down a mean; use the median"
+                self._distrust(node, ~failed.low, Doubt(reason, final=True))
+            if not inputs(node) & set(self.table.facts.opaque):
+                return
+        weight = np.where(sparse | failed.low, 0, each(confidence.tail_weight))
+        heavy = Doubt("the draws at {at} are too heavy-tailed to trust their mean; use the median")
+        unknown(weight >= np.where(positive, confidence.HEAVY, confidence.SUSPECT), heavy)
+        # What a sample of non-negative draws has missed can only raise the mean, so its lower bound stands.
+        self._distrust(node, weight >= confidence.SUSPECT, heavy)
+        estimate.high[:, weight >= confidence.SUSPECT] += np.inf
+
+    def _distrust(self, node: Statistic, flagged: Mask, doubt: Doubt) -> None:
+        if flagged.any():
+            at = describe(self.table.grid.point(int(flagged.argmax())), self.table.grid.axes) or "the one point"
+            reason = f"For {text(node)}, " + doubt.reason.replace("{at}", at)
+            self._doubts.setdefault(node, []).append(Doubt(reason, doubt.final))
+
+    def _paired(self, formula: sp.Basic, bounds: Bracket) -> Bracket:
+        """Narrow the interval of a smooth function of several means, whose errors cancel when they share draws."""
+        used = self.used(formula)
+        nested = any(expand_definitions(statistic.args[0]).has(Statistic) for statistic in used)
+        rough = nested or any(self._tail_index(statistic) < LIGHT_TAIL for statistic in used)
+        rough = rough or expand_definitions(formula).has(*_ROUGH)
+        if self.table.exact or rough or len(used) < 2 or any(type(s) is not Mean or self.is_frequency(s) for s in used):
+            return bounds
+        trusted = np.isfinite(bounds.low[INTERVAL] - bounds.high[INTERVAL]) & (self.table.draws >= FEWEST_PAIRED)
+        low, high = bounds.low.copy(), bounds.high.copy()
+        for end, sign, inner in ((low, -1, np.maximum), (high, 1, np.minimum)):
+            with np.errstate(invalid="ignore"):
+                edge = end[POINT] - sign * PAIRED_WIDENING * special.ndtri(self.tail) * end[REPLICATES].std(axis=0)
+            end[INTERVAL] = np.where(trusted, inner(end[INTERVAL], edge), end[INTERVAL])
+        return Bracket(low, high)
+
+
+def _variance(sample: Bracket, summary: Callable[[Array], Array]) -> Bracket:
+    """A standard deviation is a norm, so bracketed draws move it by no more than the size of their brackets."""
+    rows = summary(sample.centre)
+    if sample.is_exact:
+        return Bracket.exactly(rows)
+    room = np.sqrt(((sample.high - sample.low) ** 2).sum(axis=0) / max(len(sample.low) - 1, 1))
+    return Bracket(np.maximum(np.sqrt(rows) - room, 0) ** 2, (np.sqrt(rows) + room) ** 2)
+
+
+def _extreme(node: Extremum, bounds: Bracket, grid: Grid, axis: str) -> Bracket:
+    """The extreme along an axis, repeated at each of its points."""
+
+    def spread(end: Array) -> Array:
+        result = np.empty(end.shape)
+        for rows in grid.across([axis]):
+            result[:, rows] = (np.max if isinstance(node, Sup) else np.min)(end[:, rows], axis=1, keepdims=True)
+        return result
+
+    return bounds.map(spread)

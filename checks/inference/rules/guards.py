@@ -1,0 +1,99 @@
+"""Second thoughts on a rule's finding. Each guard withholds a verdict that rests on something other than the claim."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+import sympy as sp
+
+from checks.experiment.table import Table
+from checks.grid import number
+from checks.inference.estimator import Estimator
+from checks.inference.rules import extremes, orders
+from checks.inference.rules.explicit import percent
+from checks.inference.rules.sides import Sides
+from checks.results import Finding, Remedy, Verdict
+from theory.statement import Always, ForSome, Order, Statement, relation_of
+from theory.symbols import inputs
+
+Rule: TypeAlias = Callable[[Estimator], Finding]
+"""Judges the statement again, on another view of the same draws."""
+
+
+def guarded(bare: Statement, estimator: Estimator, rule: Rule) -> Finding:
+    finding = rule(estimator)
+    for guard in (_sampled_settings, _rounding, _constant, _extremes):
+        finding = guard(bare, estimator, rule, finding)
+    return finding
+
+
+def _withheld(finding: Finding, reason: str, *, final: bool, remedy: Remedy | None = None) -> Finding:
+    return replace(
+        finding, verdict=Verdict.INCONCLUSIVE, reason=reason, final=final, remedy=remedy, counterexample=None
+    )
+
+
+def _rounding(bare: Statement, estimator: Estimator, rule: Rule, finding: Finding) -> Finding:
+    """Where large terms cancel, what is left may be the solver's error."""
+    always = isinstance(bare, Always)
+    settled = finding.verdict == Verdict.INCONCLUSIVE or (always and finding.verdict.passes)
+    if settled or not _may_cancel(bare, estimator.table):
+        return finding
+    blurred = rule(estimator.blurred)
+    if blurred.verdict == finding.verdict:
+        return blurred if always else finding  # whose counterexample is beyond rounding
+    reason = (
+        f"It would be {finding.verdict}, but not once the values are allowed their relative accuracy of "
+        f"{number(estimator.rounding)}; if terms cancel, compare them directly, as in a <= b."
+    )
+    return _withheld(finding, reason, final=estimator.table.exact)
+
+
+def _may_cancel(bare: Statement, table: Table) -> bool:
+    """Whether a side could be small because large terms nearly cancel, as in a − b or log(a/b)."""
+    sides = sp.Tuple(*relation_of(bare).args[:2])
+    measured = inputs(sides) & table.measured
+    return any(not measured or inputs(part) & measured for part in sides.atoms(sp.Add, sp.Function))
+
+
+def _constant(bare: Statement, estimator: Estimator, rule: Rule, finding: Finding) -> Finding:
+    """An order needs a positive right side, and one constant for the whole grid."""
+    if finding.verdict == Verdict.INCONCLUSIVE or not isinstance(relation := relation_of(bare), Order):
+        return finding
+    plain = relation.subs(bare.args[1], 0) if isinstance(bare, ForSome) else relation
+    sides = Sides(estimator, plain.lhs, plain.rhs)
+    doubt = orders.negative(plain, sides) or (orders.drifts(plain, sides) if finding.verdict.passes else "")
+    return _withheld(finding, doubt, final=True) if doubt else finding
+
+
+def _sampled_settings(bare: Statement, estimator: Estimator, rule: Rule, finding: Finding) -> Finding:
+    """If the verdict would change were `dim` or a prediction known exactly, it is those that need more work."""
+    values, margins = estimator.table.grid.values, estimator.table.margins
+    names = sorted(name for name in inputs(relation_of(bare)) & set(margins) if np.any(values[margins[name]]))
+    firm = finding.verdict == Verdict.REFUTED or (finding.verdict.passes and finding.tolerance is None)
+    if firm or not names or rule(estimator.sharp).verdict == finding.verdict:
+        return finding
+    remedy = Remedy("tighten", names[0])
+    if finding.verdict.passes:
+        return replace(finding, remedy=remedy)
+    with np.errstate(all="ignore"):
+        share = max(np.nanmax(values[margins[name]] / abs(values[name])) for name in names)
+    reason = f"{finding.reason} The obstacle is {' and '.join(names)}, which is sampled, and known to {percent(share)}."
+    return replace(finding, reason=reason, remedy=remedy)
+
+
+def _extremes(bare: Statement, estimator: Estimator, rule: Rule, finding: Finding) -> Finding:
+    """The points of a range bound its sup from below only, until they have closed in on it."""
+    relation = relation_of(bare)
+    if not extremes.extrema(relation) or (finding.final and not estimator.table.exact):
+        return finding
+    if remedy := extremes.refinement(relation, estimator):
+        unsearched = rule(Estimator(estimator.table, estimator.rounding, unsearched=True))
+        if finding.verdict == Verdict.INCONCLUSIVE or unsearched.verdict != finding.verdict:
+            reason = (
+                f"The extreme over {remedy.symbol} may lie between the points searched, where the curve is too sharp "
+                f"to follow; narrow the range around it, or add some {len(remedy.shares)} points."
+            )
+            return _withheld(finding, reason, final=True, remedy=remedy)
+    return replace(finding, reason=finding.reason + extremes.searched(relation, estimator))

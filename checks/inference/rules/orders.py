@@ -1,0 +1,110 @@
+"""Orders: whether the ratio of the sides stays bounded."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import numpy as np
+import sympy as sp
+
+from checks.grid import CHOICE, FEWEST_POINTS, number
+from checks.inference.estimator import INTERVAL, POINT
+from checks.inference.rules import exact_order
+from checks.inference.rules.sides import Sides
+from checks.inference.rules.trend import Line, Reading, Trend
+from checks.results import Finding, Verdict, span, weakest
+from numerics.problem import Array
+from theory import text
+from theory.formula import symbol
+from theory.statement import BigO, BigOmega, BigTheta, Order, Toward
+
+LEAP, LEAP_POWER = (
+    10,
+    0.2,
+)  # on three or four points, a ratio runs away if it gains this factor, and this power throughout
+
+
+def ratios(order: Order) -> list[sp.Expr]:
+    """What must stay bounded."""
+    above, below = order.lhs / order.rhs, order.rhs / order.lhs
+    return [above] if isinstance(order, BigO) else [below] if isinstance(order, BigOmega) else [above, below]
+
+
+def read(ratio: sp.Expr, trend: Trend, line: Line, *, strictly: bool = False) -> Reading:
+    """Whether a positive quantity stays bounded on one line."""
+    seen = False if line.low.grows() else True if line.high.bounded(strictly=strictly) else None
+    reading = exact_order.read(ratio, trend, line, seen)
+    if reading.holds is None or reading.note:
+        return reading
+    return replace(reading, provisional=line.high.may_rise() if reading.holds else line.low.may_stop())
+
+
+def bounded(ratio: sp.Expr, trend: Trend) -> Finding:
+    least = trend.sides.estimate(ratio).low[INTERVAL]
+    for rows in trend.groups:
+        if len(rows) >= FEWEST_POINTS and np.isposinf(least[rows]).all():
+            ends = " to ".join(number(trend.values[row]) for row in rows[[0, -1]])
+            return Finding(Verdict.REFUTED, f"{text(ratio)} is infinite for every {trend.name} from {ends}.")
+    return trend.decide(ratio, ("stays bounded", "grows"), partial(read, ratio, trend), pooled=True)
+
+
+def order(relation: Order, trend: Trend) -> Finding:
+    sides, quantities = trend.sides, ratios(relation)
+    findings = [bounded(ratio, trend) for ratio in quantities]
+    finding = weakest(findings)
+    if finding.verdict == Verdict.SUPPORTED:
+        reason = finding.reason.replace("stays bounded", "and its inverse stay bounded", len(quantities) - 1)
+        remedy = next(filter(None, (one.remedy for one in findings)), None)
+        finding = replace(finding, reason=reason, resolution=_resolution(quantities, trend), remedy=remedy)
+    ratio = sides.estimate(sides.lhs / sides.rhs)
+    extreme = np.min if isinstance(relation, BigOmega) else np.max
+    constant = span(*map(extreme, (ratio[POINT].centre, ratio.low[INTERVAL], ratio.high[INTERVAL])))
+    return replace(finding, constant=constant, plot=trend.plot(rescaled=True), exponent=trend.exponent())
+
+
+def _resolution(quantities: list[sp.Expr], trend: Trend) -> str:
+    def least_refuted(lines: list[Line]) -> float:
+        shifts = (shift / 20 for shift in range(1, 41))
+        return next((p for p in shifts if any(line.low.times(power=p).grows() for line in lines[:8])), np.inf)
+
+    shift = max(least_refuted(trend.lines(ratio, pooled=True)) for ratio in quantities)
+    return f"The same draws refute a change of {shift:g} in the exponent of {trend.name}." if shift < np.inf else ""
+
+
+def drifts(relation: Order, sides: Sides) -> str:
+    """An order's constant must be uniform, which it is not shown to be if it runs away along another sweep."""
+    grid = sides.grid
+    judged = {grid.driver(toward.symbol.name) for toward in relation.trends}
+    swept = {axis.removesuffix(CHOICE): axis for axis in grid.axes if axis not in judged}
+    others = [
+        name for name, axis in swept.items() if grid.driver(name) == axis and grid.values[name].dtype.kind in "iuf"
+    ]
+    for name, end, ratio in product(others, (sp.oo, 0), ratios(relation)):
+        if end == 0 and grid.values[name].dtype.kind == "i":  # a count has a least value
+            continue
+        trend, values = Trend(sides, Toward(symbol(name), end)), sides.estimate(ratio)[POINT].centre
+        leaps = any(_leaps(values[rows], trend.values[rows]) for rows in trend.groups)
+        if leaps or bounded(ratio, trend).verdict == Verdict.REFUTED:
+            return (
+                f"The constant may not be uniform, since {text(ratio)} grows as {text(trend.toward)}; "
+                "add that to `as` to judge it."
+            )
+    return ""
+
+
+def _leaps(ratio: Array, x: Array) -> bool:
+    """Too few points for a trend can still show a ratio that runs away."""
+    if not 2 < len(x) < FEWEST_POINTS or not (np.isfinite(ratio) & (ratio > 0)).all():
+        return False
+    return bool(ratio[-1] > LEAP * ratio[0] and (np.diff(np.log(ratio)) > LEAP_POWER * abs(np.diff(np.log(x)))).all())
+
+
+def negative(relation: Order, sides: Sides) -> str:
+    """Between negative sides, a one-sided order could compare either their values or their sizes."""
+    below = sides.estimate(sides.rhs)[POINT].centre < 0
+    if isinstance(relation, BigTheta) or not below.any():
+        return ""
+    return (
+        f"The right side of an order must be positive, and {text(sides.rhs)} is negative"
+        f"{sides.at(int(below.argmax()))}; compare sizes with abs(…)."
+    )

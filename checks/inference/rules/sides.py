@@ -1,0 +1,165 @@
+"""The two sides of a relation, estimated on a table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+
+from checks.experiment.bracket import Bracket
+from checks.grid import Grid, Indices, describe, number
+from checks.inference.estimator import INTERVAL, POINT, Estimator
+from checks.results import MORE_DRAWS, Finding, Numbers, Plot, Remedy, Series, Verdict, finite
+from numerics.problem import Array, Mask
+from theory.formula import symbol
+from theory.printing import one_line
+from theory.statistic import Extremum
+from theory.symbols import Named, expand_definitions, inputs, symbols_in
+
+MOST_CURVES = 12
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Points that a sup or inf has made alike are listed once."""
+
+    estimator: Estimator
+    lhs: sp.Expr
+    rhs: sp.Expr
+
+    @cached_property
+    def _layout(self) -> tuple[Indices, tuple[str, ...]]:
+        grid = self.estimator.table.grid
+        both = expand_definitions(sp.Tuple(self.lhs, self.rhs))
+        values = np.array([self.estimator.estimate(side)[POINT].centre for side in (self.lhs, self.rhs)])
+        reduced = [
+            axis
+            for axis in {grid.sweep(extremum.args[1].name) for extremum in both.atoms(Extremum)}
+            if axis and _constant(values, grid.across([axis]))
+        ]
+        return np.array([rows[0] for rows in grid.across(reduced)]), tuple(a for a in grid.axes if a not in reduced)
+
+    @cached_property
+    def grid(self) -> Grid:
+        rows, axes = self._layout
+        return Grid(self.estimator.table.grid[rows].values, axes)
+
+    def estimate(self, formula: sp.Expr) -> Bracket:
+        if formula not in self._estimates:
+            with np.errstate(all="ignore"):
+                self._estimates[formula] = self.estimator.estimate(formula)[:, self._layout[0]]
+        return self._estimates[formula]
+
+    @cached_property
+    def _estimates(self) -> dict[sp.Expr, Bracket]:
+        return {}
+
+    @property
+    def steady(self) -> Mask:
+        """Where a side rests on draws that hardly vary."""
+        return (self.estimator.steady(self.lhs) | self.estimator.steady(self.rhs))[self._layout[0]]
+
+    @property
+    def draws(self) -> Indices:
+        return self.estimator.table.draws[self._layout[0]]
+
+    @cached_property
+    def chance(self) -> sp.Expr | None:
+        """The side that is the probability of an event or of its complement, if one is."""
+        return next((s for s in (self.lhs, self.rhs) if any(map(self.estimator.is_frequency, (s, 1 - s)))), None)
+
+    @cached_property
+    def scale(self) -> sp.Expr:
+        """That of which a tolerance is a share: the right side or, beside a probability, the smaller of p and 1 − p."""
+        if self.chance is None:
+            return self.rhs if (self.estimate(self.rhs).low[INTERVAL] >= 0).all() else sp.Abs(self.rhs)
+        stated = self.rhs if self.chance == self.lhs else self.lhs
+        return sp.Max(0, sp.Min(stated, 1 - stated, evaluate=False), evaluate=False)
+
+    def occurrences(self, chance: sp.Expr, happened: bool) -> Indices:
+        """At each point, the certified draws on which the event of a probability happened, or did not."""
+        estimator = self.estimator
+        if not estimator.is_frequency(chance):
+            chance, happened = 1 - chance, not happened
+        samples = [estimator.draws(estimator.used(chance)[0].args[0], cell) for cell in estimator.table.cells]
+        counts = [Bracket.exactly(((s.low == happened) & (s.high == happened)).sum(axis=0)) for s in samples]
+        return estimator.table.assemble(counts).low[self._layout[0]]
+
+    def draws_for(self, factor: float) -> str:
+        """Advice to take this many times the draws."""
+        taken = int(self.draws.min())
+        needed = float(f"{taken * np.clip(np.nan_to_num(factor, nan=4, posinf=4), 2, 1e9):.2g}")
+        return f"about {number(needed)} draws at each point, in place of {taken}, should decide it"
+
+    def at(self, row: int) -> str:
+        """` at N = 100`, or nothing on a grid of one point."""
+        return f" at {describe(self.grid.point(row), self.grid.axes)}" if self.grid.axes else ""
+
+    def quote(self, formula: sp.Expr, row: int, digits: int = 3) -> str:
+        """`2.3 [1.9, 2.7]`."""
+        bounds = self.estimate(formula)[:, row]
+        centre, low, high = (number(value, digits) for value in (bounds[POINT].centre, *_ends(bounds[INTERVAL])))
+        return centre if low == high else f"{centre} [{low}, {high}]"
+
+    def undecided(self, reason: str, remedy: Remedy = MORE_DRAWS) -> Finding:
+        """An inconclusive finding, for the given reason unless an estimate is missing for a better one."""
+        doubts = self.estimator.doubts(sp.Tuple(self.lhs, self.rhs))
+        if doubt := max(doubts, key=lambda doubt: doubt.final, default=None):
+            return Finding(Verdict.INCONCLUSIVE, f"{doubt.reason}.", final=doubt.final)
+        return Finding(Verdict.INCONCLUSIVE, reason, final=self.estimator.table.exact, remedy=remedy)
+
+    def plot(self, along: str | None = None, predicted: Array | None = None, label: str | None = None) -> Plot:
+        """The left side with its intervals against a setting, and as the prediction the right side, by default."""
+        grid, measured = self.grid, self.estimate(self.lhs)
+        predicted = self.estimate(self.rhs)[POINT].centre if predicted is None else predicted
+        along = along or max(
+            grid.axes, key=lambda axis: (_numeric_levels(grid, axis), axis in inputs(self.rhs)), default=None
+        )
+        x = grid.values[along] if along else np.array([""])
+        driver = grid.driver(along) if along else None
+        others = [axis for axis in grid.axes if axis != (driver or along) and grid.driver(axis)]
+        lines = grid.groups(others)
+        shown = np.array([measured[POINT].centre, predicted])
+        for axis in list(others):
+            across = grid.across([axis])
+            idle = min(map(len, across)) > 1 and _constant(shown, across)
+            if idle or axis == "draw":  # its first value stands for all
+                lines = [rows for rows in lines if grid.values[axis][rows[0]] == grid.values[axis][0]]
+                others.remove(axis)
+        curves = [
+            Series(
+                ", ".join(number(grid.point(rows[0])[axis], 4) for axis in others),
+                x[rows].tolist(),
+                *(numbers(values[rows]) for values in (measured[POINT].centre, *_ends(measured[INTERVAL]), predicted)),
+            )
+            for line in np.unique(np.linspace(0, len(lines) - 1, MOST_CURVES).astype(int))
+            for rows in [lines[line][np.argsort(x[lines[line]], kind="stable")]]
+        ]
+        label = one_line(self.rhs) if label is None else label
+        return Plot(
+            "sweep", self.label(along) if along else "", one_line(self.lhs), curves, label, legend=", ".join(others)
+        )
+
+    def label(self, name: str) -> str:
+        """A setting as LaTeX: as the statement writes it, if it does."""
+        used: dict[str, Named] = {s.name: s for s in symbols_in(self.lhs, self.rhs)}
+        return used.get(name, symbol(name)).tex
+
+
+def numbers(values: Array) -> Numbers:
+    return [finite(value) for value in values.tolist()]
+
+
+def _constant(values: Array, groups: list[Indices]) -> bool:
+    """Whether each row of the values is the same throughout each group of points."""
+    known = np.nan_to_num(values)
+    return all((known[:, rows] == known[:, rows[:1]]).all() for rows in groups)
+
+
+def _ends(bounds: Bracket) -> tuple[Array, Array]:
+    return bounds.low, bounds.high
+
+
+def _numeric_levels(grid: Grid, axis: str) -> float:
+    levels = len(np.unique(grid.values[axis]))
+    return levels if grid.values[axis].dtype.kind in "iuf" else min(levels, 1.5)

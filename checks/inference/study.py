@@ -1,0 +1,151 @@
+"""Measurements without a claim: curves, a heat map, or a fitted law."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+import sympy as sp
+from scipy import special
+
+from checks.grid import FEWEST_POINTS, number
+from checks.inference.estimator import POINT
+from checks.inference.judge import Judge
+from checks.inference.rules.growth import error
+from checks.inference.rules.sides import Sides, numbers
+from checks.inference.rules.trend import Line, Trend
+from checks.results import Finding, Fit, Plot, Series, Span, Verdict, span
+from numerics.problem import Array
+from theory import latex
+from theory.formula import symbol
+from theory.statement import Toward
+
+POWERS = sorted({Fraction(n, d) for d in (3, 4) for n in range(-4 * d, 4 * d + 1)})
+LOG_POWERS = [Fraction(n, 2) for n in range(-6, 7)]
+REJECTED = 0.0027  # a law is told apart from the data below this p-value, which is three standard errors
+
+
+def findings(judge: Judge, measures: Sequence[str], trends: Sequence[Toward]) -> list[Finding]:
+    table, found = judge.tables[0], []
+    for name in measures:
+        prediction = symbol(f"{name}.predicted") if f"{name}.predicted" in table.grid.values else sp.nan
+        sides = Sides(judge.estimator(table), symbol(name), prediction)
+        made = [_law(Trend(sides, toward)) for toward in trends] or [_picture(sides)]
+        doubts = "".join(f" {doubt.reason}." for doubt in sides.estimator.doubts(sides.lhs)[:1])
+        found += [replace(f, reason=f.reason + doubts, latex=latex(sides.lhs), experiment=table.name) for f in made]
+    return found
+
+
+def _subject(sides: Sides) -> str:
+    """What the numbers describe: the measure, or the one bound that is known of it."""
+    value = sides.estimate(sides.lhs)[POINT]
+    if np.isposinf(value.high[np.isfinite(value.low)]).any():
+        return f"a lower bound on {sides.lhs}"
+    return f"an upper bound on {sides.lhs}" if np.isneginf(value.low[np.isfinite(value.high)]).any() else str(sides.lhs)
+
+
+def _picture(sides: Sides) -> Finding:
+    grid, values = sides.grid, sides.estimate(sides.lhs)[POINT].centre
+    known = values[np.isfinite(values)]
+    extent = f"runs from {number(known.min())} to {number(known.max())}" if len(known) else "is unknown"
+    reason = (
+        f"{sides.lhs} is {sides.quote(sides.lhs, 0)}."
+        if len(values) == 1
+        else f"Over {len(values)} points, {_subject(sides)} {extent}."
+    )
+    swept = [axis for axis in grid.axes if grid.driver(axis)]
+    if len(swept) != 2 or any(grid.values[axis].dtype.kind not in "iuf" for axis in swept):
+        return Finding(Verdict.MEASURED, reason, plot=sides.plot(label=r"\mathrm{state\ evolution}"))
+    across, up = swept
+    surplus = grid.values["m"] - grid.values["dim"] if {"m", "dim"} <= set(grid.values) else np.full(len(grid), np.nan)
+    lines = sorted(grid.groups([up]), key=lambda rows: grid.values[up][rows[0]])
+    curves = [
+        Series("", grid.values[across][r].tolist(), numbers(values[r]), predicted=numbers(surplus[r])) for r in lines
+    ]
+    heights = [float(grid.values[up][rows[0]]) for rows in lines]
+    plot = Plot("map", sides.label(across), sides.label(up), curves, r"m = \mathrm{dim}", [*heights], latex(sides.lhs))
+    return Finding(Verdict.MEASURED, reason, plot=plot)
+
+
+def _law(trend: Trend) -> Finding:
+    sides = trend.sides
+    lines = [line for line in trend.lines(sides.lhs) if line.known.known and len(line.rows) >= FEWEST_POINTS]
+    if not lines:
+        reason = (
+            f"No law is fitted to {sides.lhs}, which takes {FEWEST_POINTS} or more positive means along {trend.name}."
+        )
+        return Finding(Verdict.MEASURED, reason, plot=sides.plot(trend.name))
+    fitted, fits = np.full(len(sides.grid), np.nan), []
+    for line in lines:
+        fit, fitted[line.rows] = _fit(trend, line)
+        fits.append(fit)
+    first, x = fits[0], trend.name
+    law = f"{x}^({_quote(first.p)})" + (f"·(log {x})^({_quote(first.q)})" if trend.toward.rising else "")
+    ends = " to ".join(number(trend.values[row]) for row in lines[0].rows[[0, -1]])
+    if not first.adequate:
+        aside = "no law of that form fits within the errors, so read it as a local description"
+    elif first.compatible:
+        aside = f"the data cannot tell it from {', '.join(first.compatible[:6])}"
+    else:
+        aside = "no simpler law fits"
+    reason = f"For {x} from {ends}{lines[0].label}, {_subject(sides)} goes like {law}; {aside}."
+    plot = sides.plot(trend.name, fitted, r"\mathrm{fitted\ law}")
+    return Finding(Verdict.MEASURED, reason, plot=plot, exponent=trend.exponent(), fits=fits)
+
+
+def _fit(trend: Trend, line: Line) -> tuple[Fit, Array]:
+    """Generalised least squares on log scales, with the replicates' covariance, so that paired points count rightly."""
+    y, log_x = line.known.y, np.log(trend.values[line.rows])
+    logs = trend.toward.rising and log_x.min() > 0
+    design = np.column_stack([np.ones_like(log_x), log_x, np.log(log_x) if logs else 0 * log_x])
+    draws = int(trend.sides.estimator.table.draws.min())
+    whiten, reach = _whitening(y, draws), -special.stdtrit(max(draws - 1, 1), REJECTED / 2)
+
+    def solve(columns: Array, target: Array) -> tuple[Array, float]:
+        """The coefficients for each row of the target, and the p-value of the first row's misfit."""
+        coefficients = np.linalg.lstsq(whiten(columns), whiten(target.T), rcond=None)[0]
+        misfit = np.sum(whiten((target[0] - columns @ coefficients[:, 0])[:, None]) ** 2)
+        return coefficients.astype(float), float(special.chdtrc(len(log_x) - columns.shape[1], misfit))
+
+    def interval(rows: Array) -> Span:
+        return span(rows[0], rows[0] - reach * error(rows), rows[0] + reach * error(rows))
+
+    (full, adequacy), (alone, _) = solve(design[:, : 2 + logs], y), solve(design[:, :2], y)
+    simple = [
+        (p, q)
+        for p, q in product(POWERS, LOG_POWERS if logs else [Fraction(0)])
+        if abs(p - alone[1, 0]) < 2 and solve(design[:, :1], y[:1] - design @ [0, float(p), float(q)])[1] > REJECTED
+    ]
+    simple.sort(key=lambda law: (bool(law[0]) + bool(law[1]), law[0].denominator + law[1].denominator, abs(law[1])))
+    names = [_name(trend.name, *law) for law in simple]
+    if logs and solve(design[:, :2], y[:1])[1] > REJECTED and not any(q == 0 for _, q in simple):
+        names.append(f"{trend.name}^{alone[1, 0]:.3f}")
+    grid, driver = trend.sides.grid, trend.sides.grid.driver(trend.name)
+    at = {axis: grid.point(line.rows[0])[axis] for axis in grid.axes if axis != driver}
+    q = interval(full[2]) if logs else Span(0, 0, 0)
+    fit = Fit(trend.name, at, interval(full[1]), q, interval(alone[1]), names, adequacy > REJECTED)
+    return fit, np.exp(design[:, : 2 + logs] @ full[:, 0])
+
+
+def _whitening(y: Array, draws: int) -> Callable[[Array], Array]:
+    """Makes the errors of the points independent and of unit size. Correlations are trusted only as far as there are
+    draws to estimate them, and each variance is raised for its own uncertainty. The floor is the solver's accuracy."""
+    scale = np.sqrt(y[1:].var(axis=0) * (1 + 8 / draws) + 1e-12)[:, None]
+    trust = 1 - max(6 * y.shape[1] / min(draws, len(y)), 0.01)
+    if trust <= 0:
+        return lambda columns: columns / scale
+    deviations = (y[1:] - y[1:].mean(axis=0)).T / scale
+    correlation = trust * deviations @ deviations.T / (len(y) - 1)
+    np.fill_diagonal(correlation, 1)
+    inverse = np.linalg.inv(np.linalg.cholesky(correlation))
+    return lambda columns: inverse @ (columns / scale)
+
+
+def _name(x: str, p: Fraction, q: Fraction) -> str:
+    factors = [base if e == 1 else f"{base}^({e})" for base, e in ((x, p), (f"log({x})", q)) if e]
+    return "*".join(factors) or "a constant"
+
+
+def _quote(value: Span) -> str:
+    return f"{value.estimate or 0:.3f} ± {(value.high or 0) - (value.estimate or 0):.3f}"

@@ -1,0 +1,87 @@
+"""Counterexamples to for-all claims: saved beside the report, and replayed from there."""
+
+import io
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from checks import targets
+from checks.decision.check import Check, Outcome, pursue
+from checks.execution import runner
+from checks.execution.workers import Pool, one_thread
+from checks.experiment import Experiment, Scale
+from checks.experiment.batch import batch_at, batches
+from checks.experiment.table import Cell, Table
+from checks.inference.judge import Judge, overall
+from checks.results import Counterexample, Finding, Verdict
+from gaugecheck.errors import InputError
+from theory.statistic import Statistic
+from theory.symbols import expand_definitions
+
+
+def name(stem: str) -> str:
+    return f"{stem}.counterexample.json"
+
+
+def saved(check: Check, outcome: Outcome, seed: int, scale: Scale, stem: str) -> dict[str, bytes | None]:
+    """The record that `replay` reads and, where the problem was a dense one, its arrays."""
+    files: dict[str, bytes | None] = dict.fromkeys([name(stem), f"{stem}.counterexample.npz"])
+    if (found := outcome.result.counterexample) is None:
+        return files
+    target = str(Path(check.target).resolve()) if Path(check.target).is_file() else check.target
+    files[name(stem)] = json.dumps({"target": target, "seed": seed, "scale": scale, **asdict(found)}, indent=1).encode()
+    for experiment in (e for e in outcome.experiments if e.name == found.experiment):
+        _, sample = batch_at(experiment, _row(experiment, found), seed).recall(found.draw)
+        dense = [draw for draw in sample.draws if draw.model.engine == "dense"]
+        arrays: dict[str, Any] = {
+            f"{part}{f'_{index + 1}' if index else ''}": getattr(draw, part)
+            for index, draw in enumerate(dense)
+            for part in ("A", "x0", "z", "y")
+        }
+        if arrays:
+            np.savez(buffer := io.BytesIO(), **arrays)
+            files[f"{stem}.counterexample.npz"] = buffer.getvalue()
+    return files
+
+
+def replay(path: Path) -> Finding:
+    """Draw that one problem again, solve it afresh, and judge the claim on it alone."""
+    try:
+        record = json.loads(path.read_bytes())
+        target, seed, scale = (record.pop(key) for key in ("target", "seed", "scale"))
+        found = Counterexample(**record)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is not a saved counterexample: {getattr(error, 'strerror', error)}") from None
+    check = targets.one(target, scale)
+    experiment = next((e for e in check.experiments if e.name == found.experiment), None)
+    statement = check.claim.statement
+    if statement is None or (experiment is None and check.data is None):
+        raise InputError(f"{target} has changed, and no longer has the experiment of {path}")
+    chooses = experiment and any(
+        plan.program and not plan.parameters for point in experiment.plans or () for plan in point
+    )
+    if experiment is None or chooses or expand_definitions(statement).has(Statistic):
+        # The violation depends on other draws or points as well, so they are all drawn again.
+        afresh = replace(check, experiments=[replace(each, storable=False) for each in check.experiments])
+        (outcome,) = runner.run([pursue(afresh, seed)], Pool())
+        if outcome.failure:
+            raise outcome.failure
+        return overall(outcome.result.findings or [Finding(Verdict.INCONCLUSIVE, outcome.result.reason)])
+    row = _row(experiment, found)
+    index, rows = next((i, rows) for i, rows in enumerate(map(np.concatenate, experiment.cells)) if row in rows)
+    with one_thread():
+        columns, _ = next(batches(experiment, index, 1, seed)).recall(found.draw)
+    cell = Cell(np.arange(len(rows)), columns)
+    table = Table(experiment.name, experiment.grid[rows], [cell], margins=experiment.margins).select(rows == row)
+    return overall(Judge(check.claim, [table]).findings(statement))
+
+
+def _row(experiment: Experiment, found: Counterexample) -> int:
+    grid = experiment.grid
+    for row in range(len(grid)):
+        if all(grid.point(row)[axis] == found.at.get(axis) for axis in grid.axes):
+            return row
+    raise InputError("the counterexample's point is no longer on the grid")
