@@ -14,7 +14,7 @@ from gaugecheck import hooks
 from gaugecheck.errors import InputError
 from gaugecheck.files import Ages, ages, edited
 
-_SETTERS = ("checks.experiments.", "theory.")  # some experiments take their settings from a paper's formulas
+_SETTERS = ("checks.papers.", "theory.")  # some experiments take their settings from a paper's formulas
 _ROOT = Path(__file__).parent.parent
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from checks.execution.fingerprint import UserFiles
@@ -105,10 +105,10 @@ def experiment(claims: str, grid: Grid, **options: Any) -> Callable[[_Function],
 @cache
 def registry() -> Mapping[str, list[Experiment]]:
     """The built-in experiments by claim id."""
-    from checks import experiments
+    from checks import papers
 
-    for module in iter_modules(experiments.__path__):
-        import_module(f"{experiments.__name__}.{module.name}")
+    for module in walk_packages(papers.__path__, f"{papers.__name__}."):
+        import_module(module.name)
     return dict(_EXPERIMENTS)
 
 

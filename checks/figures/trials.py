@@ -5,8 +5,8 @@ from math import sqrt
 import numpy as np
 
 from checks.experiment import Measured
-from checks.experiments.stojnic import problem
 from checks.grid import Point
+from checks.papers.stojnic.error import problem
 from numerics.model import Sample
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from checks.experiment import Measured, experiment
-from checks.experiments.ls import farthest_loss
 from checks.grid import Point, decades, grid
+from checks.papers.berk.ls import farthest_loss
 from numerics.model import Model, Sample
 
 

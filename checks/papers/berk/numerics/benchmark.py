@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from checks.papers.berk.numerics.spectra import smallest_uniforms
 from numerics.problem import Array
-from numerics.spectra import smallest_uniforms
 
 RIVALS = 64  # wrong columns kept in a posterior
 

@@ -12,10 +12,10 @@ from numpy.random import Generator
 from scipy import special
 
 from checks.grid import Point
+from checks.papers.berk.numerics.spectra import smallest_uniforms
 from numerics.gauges.magnitudes import Magnitudes
 from numerics.model import LARGEST_SIZE, Model, Sample
 from numerics.problem import Array
-from numerics.spectra import smallest_uniforms
 
 ENTRIES = 20_000  # drawn for one value, over as many losses as that allows, which makes all sizes equally precise
 SPARE = 100  # order statistics beyond 3s·log N; tuned LS lets in fewer than 2s·log N entries on average

@@ -5,10 +5,10 @@ import numpy as np
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
 from checks.grid import Point, grid
+from checks.papers.berk.numerics.ties import diameter
 from numerics import make_gauge, solve, witness
 from numerics.certificate import duality_gap
 from numerics.model import Model, Sample
-from numerics.ties import diameter
 
 
 @experiment(

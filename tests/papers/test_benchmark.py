@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from numerics.benchmark import limiting_loss, missed_spike
+from checks.papers.berk.numerics.benchmark import limiting_loss, missed_spike
 from numerics.geometry import cone_distance
 
 

@@ -7,11 +7,18 @@ import numpy as np
 
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
-from checks.experiments.sweeps import ROWS, logarithmic_rows, squarings, together
 from checks.grid import Grid, Point, decades, grid, sizes
-from numerics.geometry import normal_sparse_support
+from checks.papers.berk.numerics.spectra import (
+    chi_deviation,
+    chi_mean,
+    column_extremes,
+    gram,
+    gram_extremes,
+    largest_normal_mean,
+)
+from checks.papers.berk.numerics.supports import normal_sparse_support
+from checks.papers.berk.sweeps import ROWS, logarithmic_rows, squarings, together
 from numerics.model import Sample
-from numerics.spectra import chi_deviation, chi_mean, column_extremes, gram, gram_extremes, largest_normal_mean
 
 TAILS = "matrix-deviation-tail matrix-deviation-simple matrix-deviation-local largest-singular-value"
 EVERY = f"matrix-deviation-mean {TAILS} sparse-hull-deviation"

@@ -4,15 +4,15 @@ import numpy as np
 
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
-from checks.experiments.sweeps import more_spikes, squarings, together
-from checks.experiments.tall import tuned_losses
 from checks.grid import Point, decades, grid
+from checks.papers.berk.numerics.supports import effectively_sparse_support
+from checks.papers.berk.numerics.ties import ls_losses
+from checks.papers.berk.sweeps import more_spikes, squarings, together
+from checks.papers.berk.tall import tuned_losses
 from numerics import Design, make_gauge, solve
-from numerics.geometry import effectively_sparse_support
 from numerics.model import Model, Sample
 from numerics.problem import Array
 from numerics.programs import fit
-from numerics.ties import ls_losses
 
 NOISE_LEVELS = [1, 0.2, 1e-9]
 

@@ -5,13 +5,14 @@ from scipy import linalg
 
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
-from checks.experiments.sweeps import squarings, together
 from checks.grid import Point, decades, grid, sizes
+from checks.papers.berk.numerics.caps import Cap
+from checks.papers.berk.numerics.spectra import chi_mean
+from checks.papers.berk.numerics.supports import capped_support, hull_gauge, normal_sparse_support
+from checks.papers.berk.sweeps import squarings, together
 from numerics import solve
-from numerics.caps import Cap
-from numerics.geometry import capped_support, cone_distance, hull_gauge, normal_sparse_support
+from numerics.geometry import cone_distance
 from numerics.model import Model, Sample
-from numerics.spectra import chi_mean
 
 
 def sparse_supremum(at: Point, sample: Sample) -> Measured:

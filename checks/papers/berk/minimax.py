@@ -7,10 +7,10 @@ from scipy import special
 
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
-from checks.experiments.sweeps import more_spikes, squarings, together
-from checks.experiments.tall import qp_losses, tuned_losses
 from checks.grid import Grid, Point, grid, sizes
-from numerics.benchmark import missed_spike
+from checks.papers.berk.numerics.benchmark import missed_spike
+from checks.papers.berk.sweeps import more_spikes, squarings, together
+from checks.papers.berk.tall import qp_losses, tuned_losses
 from numerics.model import Model, Sample
 from numerics.problem import Array
 

@@ -8,13 +8,13 @@ from scipy import integrate, special
 
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
-from checks.experiments.sweeps import squarings, together
 from checks.grid import Point, grid, sizes
-from numerics.geometry import effectively_sparse_support, sparse_support
+from checks.papers.berk.numerics.spectra import chi_mean
+from checks.papers.berk.numerics.supports import effectively_sparse_support, sparse_support
+from checks.papers.berk.sweeps import squarings, together
 from numerics.laws import matrix_law
 from numerics.model import Model, Sample
 from numerics.problem import Array
-from numerics.spectra import chi_mean
 
 
 def conditional_mean(suprema: Array, lipschitz: float) -> Measured:

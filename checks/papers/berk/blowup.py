@@ -5,10 +5,10 @@ import numpy as np
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
 from checks.grid import Point, decades, grid
+from checks.papers.berk.numerics.benchmark import limiting_loss
+from checks.papers.berk.numerics.ties import ls_losses
 from numerics import loss_curves
-from numerics.benchmark import limiting_loss
 from numerics.model import Model, Sample
-from numerics.ties import ls_losses
 
 ENTRIES, ROWS = 20, 18
 

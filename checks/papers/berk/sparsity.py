@@ -5,8 +5,12 @@ import numpy as np
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
 from checks.grid import Point, grid
+from checks.papers.berk.numerics.supports import (
+    effectively_sparse_direction,
+    effectively_sparse_support,
+    sparse_support,
+)
 from numerics import make_gauge, solve
-from numerics.geometry import effectively_sparse_direction, effectively_sparse_support, sparse_support
 from numerics.model import Model, Sample
 from numerics.problem import Array
 

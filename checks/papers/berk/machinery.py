@@ -10,8 +10,8 @@ import numpy as np
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
 from checks.grid import Point, grid, sizes
-from numerics.caps import Cap
-from numerics.geometry import capped_support
+from checks.papers.berk.numerics.caps import Cap
+from checks.papers.berk.numerics.supports import capped_support
 from numerics.model import Model, Sample
 
 ENSEMBLE = {"m": lambda at: at.N // 4, "L": 1.1, "a1": 0.5, "alpha1": lambda at: at.a1 * at.m**0.25, "delta": 0.1}

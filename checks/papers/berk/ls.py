@@ -4,9 +4,9 @@ import numpy as np
 
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
-from checks.experiments.sweeps import more_spikes, squarings, together
-from checks.experiments.tall import tuned_losses
 from checks.grid import Point, decades, grid
+from checks.papers.berk.sweeps import more_spikes, squarings, together
+from checks.papers.berk.tall import tuned_losses
 from numerics.model import Draw, Model, Sample
 
 

@@ -7,13 +7,13 @@ import pytest
 from numpy.random import SeedSequence
 from scipy import special, stats
 
-from checks.experiments.conditional import wider_gaussian_matrices
-from checks.experiments.deviation import longer_rows
-from checks.experiments.minimax import bayes_losses, every_support, posterior_variance
-from checks.experiments.probability import closest_columns, isometry_constant
-from checks.experiments.stojnic_auxiliary import two_saddles
-from checks.experiments.tall import projection_losses, qp_losses, thresholding_losses, tuned_losses
 from checks.grid import Point
+from checks.papers.berk.conditional import wider_gaussian_matrices
+from checks.papers.berk.deviation import longer_rows
+from checks.papers.berk.minimax import bayes_losses, every_support, posterior_variance
+from checks.papers.berk.probability import closest_columns, isometry_constant
+from checks.papers.berk.tall import projection_losses, qp_losses, thresholding_losses, tuned_losses
+from checks.papers.stojnic.auxiliary import two_saddles
 from numerics.model import Sample
 
 

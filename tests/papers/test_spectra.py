@@ -7,7 +7,7 @@ import pytest
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from numerics import spectra
+from checks.papers.berk.numerics import spectra
 from numerics.laws import matrix_law
 from numerics.problem import Array
 

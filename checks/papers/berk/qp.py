@@ -4,8 +4,8 @@ import numpy as np
 
 from checks.experiment import Measured, experiment
 from checks.experiment.bracket import Bracket
-from checks.experiments.sweeps import together
 from checks.grid import Point, decades, grid, sizes
+from checks.papers.berk.sweeps import together
 from numerics.model import Model, Sample
 
 ETA = 1e-9  # so that no λ here is large enough to reach the signal, which would cap the loss

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from numerics.ties import diameter, ls_losses
+from checks.papers.berk.numerics.ties import diameter, ls_losses
 
 
 def test_a_repeated_column_makes_a_segment_of_minimisers() -> None:

@@ -2,9 +2,9 @@ import numpy as np
 from scipy import stats
 from scipy.optimize import brentq
 
+from checks.papers.berk.numerics.caps import Cap
+from checks.papers.berk.numerics.supports import capped_support, effectively_sparse_support
 from numerics import Model, Sample, solve
-from numerics.caps import Cap
-from numerics.geometry import capped_support, effectively_sparse_support
 
 
 def noise_only(N, m, **settings):

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.linalg import norm
 
 from checks.experiment import Measured, experiment
-from checks.experiments.stojnic import pair, predicted, share, signal, twins
 from checks.grid import Grid, Point, grid
+from checks.papers.stojnic.error import pair, predicted, share, signal, twins
 from numerics import auxiliary
 from numerics.auxiliary import Optimum
 from numerics.gauges.magnitudes import Magnitudes

@@ -6,12 +6,12 @@ import numpy as np
 from scipy import special
 
 from checks.experiment import Measured, experiment
-from checks.experiments.sweeps import ROWS, logarithmic_rows, squarings, together
 from checks.grid import Point, grid, sizes
-from numerics.geometry import normal_sparse_support
+from checks.papers.berk.numerics.spectra import column_extremes, gram, gram_extremes
+from checks.papers.berk.numerics.supports import normal_sparse_support
+from checks.papers.berk.sweeps import ROWS, logarithmic_rows, squarings, together
 from numerics.model import Sample
 from numerics.problem import Array
-from numerics.spectra import column_extremes, gram, gram_extremes
 
 
 def isometry_constant(G: Array, s: int) -> float:

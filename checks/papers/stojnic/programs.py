@@ -9,8 +9,8 @@ import numpy as np
 from sympy import Expr, sqrt
 
 from checks.experiment import Measured, experiment
-from checks.experiments.stojnic import constrained, pair, predicted, problem, signal, twins
 from checks.grid import Grid, Point, grid
+from checks.papers.stojnic.error import constrained, pair, predicted, problem, signal, twins
 from numerics.model import Sample
 from numerics.problem import Program
 from theory import evaluate

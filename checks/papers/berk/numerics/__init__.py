@@ -1,0 +1,1 @@
+"""Computations that only this paper needs."""

@@ -1,0 +1,1 @@
+"""How Stojnic's claims are measured. The modules mirror those of `theory.stojnic`."""
