@@ -12,7 +12,7 @@ import sympy as sp
 
 from checks.conjecture.build import build
 from theory.proof import decide
-from theory.proof.domain import Domain
+from theory.proof.cases.domain import Domain
 from theory.statement import Asymptotic, AtLeast, BigO, BigOmega, Equal, Tends
 
 PATIENCE = 2  # seconds of CPU time for sympy; its answers come in far less, or hardly ever

@@ -2,7 +2,7 @@
 
 from theory.catalogue import catalogue, claim
 from theory.claims import Claim
-from theory.evaluation import evaluate
-from theory.printing import latex, text
+from theory.language.evaluation import evaluate
+from theory.language.printing import latex, text
 
 __all__ = ["Claim", "catalogue", "claim", "evaluate", "latex", "text"]

@@ -6,7 +6,7 @@ from typing import Literal
 
 import sympy as sp
 
-from theory.printing import latex
+from theory.language.printing import latex
 from theory.statement import Statement
 
 

@@ -29,7 +29,7 @@ from gaugecheck import arrays
 from gaugecheck.errors import InputError, blaming, unknown
 from gaugecheck.syntax import plain
 from theory import Claim
-from theory.formula import CONSTANTS
+from theory.language.parsing import CONSTANTS
 from theory.statement import Always, relation_of
 from theory.statistic import Extremum
 from theory.symbols import inputs

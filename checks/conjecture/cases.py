@@ -7,7 +7,7 @@ import sympy as sp
 from checks.conjecture.statements import Statements
 from checks.conjecture.values import DERIVED, Scope
 from gaugecheck.errors import InputError
-from theory.formula import substitute, symbol
+from theory.language.parsing import substitute, symbol
 from theory.statistic import Statistic
 from theory.symbols import inputs
 

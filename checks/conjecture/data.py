@@ -12,7 +12,7 @@ from checks.experiment.bracket import Bracket
 from checks.experiment.table import Cell, Table
 from checks.grid import Grid, describe
 from gaugecheck.errors import InputError, unknown
-from theory.formula import CONSTANTS
+from theory.language.parsing import CONSTANTS
 from theory.statement import Relation
 from theory.symbols import inputs
 

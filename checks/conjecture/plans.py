@@ -16,7 +16,7 @@ from gaugecheck.errors import InputError, blaming
 from numerics import formulas, prediction
 from numerics.model import Model, paired
 from numerics.problem import Array, Program
-from theory.formula import substitute, symbol
+from theory.language.parsing import substitute, symbol
 from theory.symbols import inputs
 
 _TUNED, _TAU_STAR = symbol("tuned"), symbol("tau_star")

@@ -15,7 +15,7 @@ from checks.grid import CHOICE, Grid, describe
 from checks.inference.rules.exponents import allowed, base_of
 from gaugecheck.errors import InputError, blaming, unknown
 from theory import evaluate, text
-from theory.formula import parse_claim, parse_condition, parse_trend
+from theory.language.parsing import parse_claim, parse_condition, parse_trend
 from theory.statement import Always, Asymptotic, Comparison, ForSome, Order, Statement, Tends, Toward, relation_of
 from theory.statistic import Extremum, Quantile, Statistic
 from theory.symbols import inputs

@@ -12,7 +12,7 @@ from checks.conjecture.values import Context, Keys, Scope
 from checks.decision.check import Check
 from gaugecheck.errors import InputError, unknown
 from gaugecheck.syntax import plain
-from theory.formula import symbol
+from theory.language.parsing import symbol
 from theory.statement import Always, conjuncts
 from theory.statistic import Statistic
 from theory.symbols import IsInteger, IsReal, inputs

@@ -22,7 +22,7 @@ from numerics.laws import stamp
 from numerics.model import LARGEST_SIZE
 from numerics.signals import Signal, signal_law
 from theory import evaluate, text
-from theory.formula import parse_formula
+from theory.language.parsing import parse_formula
 from theory.statistic import Statistic
 from theory.symbols import inputs
 

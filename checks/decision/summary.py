@@ -9,11 +9,11 @@ from checks.experiment.batch import OMISSION
 from checks.experiment.table import Table
 from checks.inference.estimator import INTERVAL, POINT, Estimator
 from checks.inference.judge import Judge, by_trend, overall
-from checks.inference.rules.explicit import percent
+from checks.inference.rules.comparisons import percent
 from checks.results import Control, ExperimentRecord, Finding, Measurement, Note, Result, Term, Verdict, finite
 from theory import latex, text
 from theory.catalogue import suites_of
-from theory.formula import symbol
+from theory.language.parsing import symbol
 from theory.statement import Equal, Statement, Tends, parts, relation_of
 from theory.statistic import Mean
 from theory.symbols import inputs, symbols_in

@@ -10,7 +10,7 @@ from scipy import special
 
 from checks.experiment.bracket import Bracket
 from gaugecheck.wide import Wide, narrowed
-from theory.evaluation import operation
+from theory.language.evaluation import operation
 
 _RISING = (
     *(sp.Add, sp.Max, sp.Min, sp.And, sp.Or, sp.exp, sp.floor, sp.ceiling, sp.sign),

@@ -9,7 +9,7 @@ import sympy as sp
 from checks.experiment.table import Table
 from checks.grid import FEWEST_POINTS, Grid
 from checks.inference.estimator import Estimator
-from checks.inference.rules import closed_form, explicit, exponents, limits, orders, symbolic
+from checks.inference.rules import closed_form, comparisons, exponents, limits, orders, symbolic
 from checks.inference.rules.always import always
 from checks.inference.rules.guards import guarded
 from checks.inference.rules.sides import Sides
@@ -87,7 +87,7 @@ class Judge:
         if isinstance(relation, Comparison):
             if isinstance(bare, Always):
                 return always(relation, estimator)
-            return explicit.compare(relation, estimator, tolerance)
+            return comparisons.compare(relation, estimator, tolerance)
         assert toward is not None
         plain = relation.subs(bare.args[1], 0) if isinstance(bare, ForSome) else relation
         trend = Trend(Sides(estimator, plain.lhs, plain.rhs), toward)

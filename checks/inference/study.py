@@ -18,7 +18,7 @@ from checks.inference.rules.trend import Line, Trend
 from checks.results import Finding, Fit, Plot, Series, Span, Verdict, span
 from numerics.problem import Array
 from theory import latex
-from theory.formula import symbol
+from theory.language.parsing import symbol
 from theory.statement import Toward
 
 POWERS = sorted({Fraction(n, d) for d in (3, 4) for n in range(-4 * d, 4 * d + 1)})

@@ -21,7 +21,7 @@ from checks.inference.judge import Judge, overall
 from checks.results import Verdict
 from numerics.problem import Array
 from theory import Claim
-from theory.formula import symbol
+from theory.language.parsing import symbol
 from theory.statement import BigO, BigOmega
 
 FORMS = list(product((0, 0.25, 0.5, 1), (-1, 0, 1, 2)))

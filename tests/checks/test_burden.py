@@ -16,7 +16,7 @@ from numerics.gauges.magnitudes import Magnitudes
 from numerics.low_noise import SparseCone
 from theory import Claim
 from theory.berk import PAPER
-from theory.formula import parse_claim, parse_trend
+from theory.language.parsing import parse_claim, parse_trend
 
 N = np.logspace(3, 10, 8)
 L = np.log(N)

@@ -164,7 +164,7 @@ def test_hypotheses_that_tie_several_symbols(claim, extra, verdict):
 
 
 def test_python_exits_quietly_while_formulas_are_still_held():
-    program = "import sys; from theory.proof.tree import number; sys.held = number(3) / 7; sys.stdin.held = number(5)"
+    program = "import sys; from theory.exact.tree import number; sys.held = number(3) / 7; sys.stdin.held = number(5)"
     assert not subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stderr
 
 

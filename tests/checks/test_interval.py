@@ -4,7 +4,7 @@ import pytest
 from checks.experiment.bracket import Bracket
 from checks.inference.interval_arithmetic import enclose
 from theory import evaluate
-from theory.formula import parse_condition, parse_formula
+from theory.language.parsing import parse_condition, parse_formula
 
 FORMULAS = ["a*b - a", "a/b", "a^2 + b^3", "1/a^2", "sqrt(abs(a))*log(b^2)", "max(a, -b)", "abs(a)^b", "erfc(a)*sin(b)"]
 FORMULAS += ["gamma(abs(a))", "factorial(abs(b))", "binomial(20 + a, 6 + b)", "tan(a)"]

@@ -10,7 +10,7 @@ from checks.grid import grid
 from checks.inference import confidence
 from checks.inference.judge import Judge, overall
 from theory import Claim
-from theory.formula import parse_claim, parse_condition, parse_trend, symbol
+from theory.language.parsing import parse_claim, parse_condition, parse_trend, symbol
 from theory.statement import ForSome
 
 SIZES = np.logspace(3, 10, 8)

@@ -7,7 +7,7 @@ import sympy as sp
 import theory
 from gaugecheck.arithmetic import calculate
 from gaugecheck.errors import InputError
-from theory.formula import parse_claim, parse_formula, parse_trend, symbol
+from theory.language.parsing import parse_claim, parse_formula, parse_trend, symbol
 from theory.statement import Always, AtLeast, AtMost, BigO, BigOmega, BigTheta, Equal, Tends
 
 VALUES = {"N": 8, "s": 2, "m": 4, "gamma": 3, "lambda": 5, "E": 6, "I": 7, "k": 2, "S": 9, "η": 0.5}

@@ -10,12 +10,12 @@ import sympy as sp
 
 from checks.conjecture.build import build
 from theory import evaluate, text
-from theory.formula import parse_formula
+from theory.exact.budget import spend
+from theory.language.parsing import parse_formula
 from theory.proof import decide
-from theory.proof.asymptotics import Follower
-from theory.proof.counterexamples import Search
-from theory.proof.goals import Prover
-from theory.proof.work import spend
+from theory.proof.comparisons.counterexamples import Search
+from theory.proof.limits.asymptotics import Follower
+from theory.proof.signs.goals import Prover
 from theory.statement import AtLeast, AtMost, Below, Equal
 from theory.stojnic.limits import SIGNED, UNSIGNED, beta, nu, psi
 from theory.symbols import IsReal, Named, Q, inputs, phi

@@ -10,7 +10,7 @@ from flint import arb, ctx, fmpq
 
 from gaugecheck.errors import InputError
 from gaugecheck.syntax import Algebra, interpret
-from theory.formula import parse_claim, parse_condition, parse_trend, symbol
+from theory.language.parsing import parse_claim, parse_condition, parse_trend, symbol
 from theory.proof import decide
 from theory.symbols import IsReal
 

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from flint import arb
 
-from theory.proof.balls import Number
-from theory.proof.cells import Cell, short
-from theory.proof.goals import Steps
-from theory.proof.terms import Term
+from theory.exact.balls import Number
+from theory.proof.cases.regions import Cell, short
+from theory.proof.normal_form.terms import Term
+from theory.proof.signs.goals import Steps
 
 MOST_STEPS = 6  # that an account spells out
 

@@ -10,18 +10,18 @@ import sympy as sp
 from flint import fmpq
 
 from gaugecheck.errors import InputError
-from theory.printing import text
-from theory.proof import balls
-from theory.proof.asymptotics import Follower
-from theory.proof.balls import Point
-from theory.proof.comparisons import Comparer
+from theory.exact import balls
+from theory.exact.balls import Point
+from theory.exact.budget import STEPS, Stuck, Undefined, attempt, budget
+from theory.exact.tree import Node, call, difference, infinity, number, tree
+from theory.language.printing import text
+from theory.proof.cases.domain import Domain
+from theory.proof.comparisons.comparer import Comparer
 from theory.proof.decision import Decision, EmptyDomain, settings
-from theory.proof.domain import Domain
-from theory.proof.goals import Prover
-from theory.proof.growth import Question
-from theory.proof.inequalities import new_prover
-from theory.proof.tree import Node, call, difference, infinity, number, tree
-from theory.proof.work import STEPS, Stuck, Undefined, attempt, budget
+from theory.proof.limits.asymptotics import Follower
+from theory.proof.limits.eventually import Question
+from theory.proof.signs.goals import Prover
+from theory.proof.signs.strategy import new_prover
 from theory.statement import Asymptotic, AtLeast, Below, BigO, BigOmega, Equal, Relation, Tends, Toward
 from theory.symbols import Root, expand_definitions, inputs
 
@@ -38,7 +38,7 @@ def decide(
 ) -> Decision:
     """Prove or refute a relation wherever the hypotheses hold. Each case gives some symbols exact values.
 
-    >>> from theory.formula import parse_claim, parse_condition
+    >>> from theory.language.parsing import parse_claim, parse_condition
     >>> decide(parse_claim("x + 1/x >= 2"), [parse_condition("x != 0")]).point
     {'x': '-1'}
     """

@@ -7,7 +7,7 @@ import numpy as np
 from checks.grid import describe, number
 from checks.inference.confidence import AT_ONCE
 from checks.inference.estimator import Estimator
-from checks.inference.rules.explicit import NOTICED, SCATTERED, scatter, signs_of, strain_of
+from checks.inference.rules.comparisons import NOTICED, SCATTERED, scatter, signs_of, strain_of
 from checks.results import Counterexample, Finding, Verdict, finite
 from theory import text
 from theory.statement import Comparison

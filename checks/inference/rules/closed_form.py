@@ -17,13 +17,13 @@ from checks.experiment.facts import BeyondTransition, OutOfReach
 from checks.grid import Indices, number
 from checks.inference import far
 from checks.inference.estimator import INTERVAL
-from checks.inference.rules.explicit import NEARLY, percent
+from checks.inference.rules.comparisons import NEARLY, percent
 from checks.inference.rules.exponents import allowed, base_of
 from checks.inference.rules.orders import ratios
 from checks.inference.rules.trend import Trend
 from checks.results import Finding, Verdict
 from theory import text
-from theory.formula import symbol
+from theory.language.parsing import symbol
 from theory.statement import Always, BigO, BigTheta, ForSome, Order, Statement, Tends, relation_of
 from theory.symbols import inputs
 

@@ -15,7 +15,7 @@ from checks.inference.rules.trend import Line, Reading, Trend
 from checks.results import Finding, Verdict, span, weakest
 from numerics.problem import Array
 from theory import text
-from theory.formula import symbol
+from theory.language.parsing import symbol
 from theory.statement import BigO, BigOmega, BigTheta, Order, Toward
 
 LEAP, LEAP_POWER = (

@@ -11,8 +11,8 @@ from checks.grid import Grid, Indices, describe, number
 from checks.inference.estimator import INTERVAL, POINT, Estimator
 from checks.results import MORE_DRAWS, Finding, Numbers, Plot, Remedy, Series, Verdict, finite
 from numerics.problem import Array, Mask
-from theory.formula import symbol
-from theory.printing import one_line
+from theory.language.parsing import symbol
+from theory.language.printing import one_line
 from theory.statistic import Extremum
 from theory.symbols import Named, expand_definitions, inputs, symbols_in
 

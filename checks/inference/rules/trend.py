@@ -18,7 +18,7 @@ from checks.inference.rules.sides import Sides
 from checks.results import MORE_DRAWS, Exponent, Finding, Plot, Remedy, Verdict, finite, span
 from numerics.problem import Array, Mask
 from theory import text
-from theory.printing import one_line
+from theory.language.printing import one_line
 from theory.statement import Toward
 from theory.statistic import Extremum, Statistic
 from theory.symbols import expand_definitions, inputs

@@ -1,0 +1,197 @@
+"""Users' formulas and claims as sympy objects."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import sympy as sp
+from sympy.core.alphabets import greeks
+from sympy.printing.latex import tex_greek_dictionary
+
+from gaugecheck.errors import InputError
+from gaugecheck.syntax import Algebra, interpret, plain
+from theory.exact.budget import Undefined
+from theory.language import building
+from theory.statement import (
+    Always,
+    Asymptotic,
+    AtLeast,
+    AtMost,
+    Below,
+    BigO,
+    BigOmega,
+    BigTheta,
+    Equal,
+    Relation,
+    Statement,
+    Tends,
+    Toward,
+)
+from theory.statistic import Inf, Mean, Median, Prob, Quantile, Sup, Variance
+from theory.symbols import Named
+
+CONSTANTS = {"oo": sp.oo, "pi": sp.pi}
+_FORMS: dict[str, type[Relation]] = {
+    "<~": BigO, ">~": BigOmega, "->": Tends, "<=": AtMost, ">=": AtLeast, "==": Equal, "=": Equal, "~": BigTheta,
+}  # fmt: skip
+
+
+def symbol(name: str) -> Named:
+    """The one symbol of that name. No name is special: N, E, I, gamma and lambda are symbols like any other."""
+    head, *subscripts = re.split(r"[_.]", name)
+    if subscripts == ["star"]:
+        return Named(name, f"{_typeset(head)}^{{*}}")
+    if not head or not all(subscripts):
+        return Named(name, _typeset(name))
+    return Named(name, _typeset(head) + (f"_{{{','.join(map(_typeset, subscripts))}}}" if subscripts else ""))
+
+
+def _typeset(word: str) -> str:
+    if word in greeks and word != "omicron":
+        return rf"\{word}"
+    escaped = word.replace("_", r"\_")
+    return tex_greek_dictionary.get(word) or (word if word.isalnum() and len(word) == 1 else rf"\mathrm{{{escaped}}}")
+
+
+def parse_formula(text: str, as_written: bool = False) -> sp.Expr:
+    """`as_written` keeps sympy from simplifying it. A proof needs that: sqrt(x)^2 is not x where x is negative."""
+    return _number(_parse(text, as_written), text)
+
+
+def parse_condition(text: str, as_written: bool = False) -> sp.Basic:
+    return _condition(_parse(text, as_written), text)
+
+
+def parse_trend(text: str) -> Toward:
+    """`N -> oo` or `eta -> 0`."""
+    name, _, end = plain(text).partition("->")
+    if not name.strip().isidentifier() or end.strip() not in ("0", "oo"):
+        raise InputError(f"{text!r} is not a trend; write it like 'N -> oo' or 'eta -> 0'")
+    return Toward(symbol(name.strip()), parse_formula(end))
+
+
+def parse_claim(text: str, trends: Sequence[Toward] = (), as_written: bool = False) -> Statement:
+    """A claim in one of the forms a = b, a <= b, a >= b, a <~ b, a >~ b, a ~ b, a -> b and always(…)."""
+    text = plain(text)
+    if match := re.fullmatch(r"always ?\((.*)\)", text):
+        inner = parse_claim(match[1], trends, as_written)
+        if not isinstance(inner, Equal | AtMost | AtLeast):
+            raise InputError("always(…) takes a comparison with =, <= or >=")
+        return Always(inner)
+    signs = [
+        sign
+        for sign in re.finditer("|".join([*_FORMS, "<", ">"]), text)
+        if text.count("(", 0, sign.start()) == text.count(")", 0, sign.start())
+    ]
+    if text.count("(") != text.count(")"):
+        raise InputError(f"the brackets in {text!r} do not match")
+    strict = as_written and len(signs) == 1 and signs[0][0] in ("<", ">")  # a proof can tell < from <=
+    if len(signs) != 1 or not (strict or signs[0][0] in _FORMS):
+        raise InputError(
+            f"{text!r} needs exactly one of =, <=, >=, <~, >~, ~ and -> (measurements cannot tell < from <=)"
+        )
+    sides = [parse_formula(side, as_written) for side in (text[: signs[0].start()], text[signs[0].end() :])]
+    if strict:
+        return Below(*(sides if signs[0][0] == "<" else sides[::-1]))
+    form = _FORMS[signs[0][0]]
+    if not issubclass(form, Asymptotic):
+        return form(*sides)
+    if form is not Tends and sides[1].is_extended_nonpositive:
+        raise InputError(f"the right side of an order must be positive, unlike that of {text!r}")
+    if not trends:
+        raise InputError(f'{text!r} is asymptotic, so it needs a key like as = "N -> oo"')
+    return form(*sides, *trends)
+
+
+def _parse(text: str, as_written: bool) -> sp.Basic:
+    def guarded(name: str, operation: Callable[..., Any]) -> Callable[..., Any]:
+        kind = _condition if name in ("and", "or", "prob") else _number
+        return lambda *operands: operation(*(kind(operand, text) for operand in operands))
+
+    if {"prob", "oo"} <= set(re.findall(r"\w+", plain(text))):  # sympy would settle R < oo without the draws
+        raise InputError(f"{text!r} compares draws with oo; compare them with a large number")
+    table = _operations(building.as_written if as_written else building.simplified)
+    operations = {name: guarded(name, operation) for name, operation in table.items()}
+    try:
+        found = interpret(text, Algebra(sp.Rational, lambda name: CONSTANTS.get(name) or symbol(name), operations))
+        return found if as_written else building.in_range(found)
+    except Undefined:
+        raise InputError(f"the formula {text!r} is undefined") from None
+    except OverflowError:
+        raise InputError(f"the formula {text!r} holds a number beyond the range of double precision") from None
+
+
+def _number(value: sp.Basic, text: str) -> sp.Expr:
+    if not isinstance(value, sp.Expr):
+        raise InputError(f"{text!r} has a condition where a number should be")
+    return value
+
+
+def _condition(value: sp.Basic, text: str) -> sp.Basic:
+    if isinstance(value, sp.Expr):
+        raise InputError(f"{text!r} has a number where a condition such as a <= b should be")
+    return value
+
+
+def substitute(formula: sp.Basic, values: Mapping[sp.Basic, sp.Basic], as_written: bool = False) -> sp.Basic:
+    """As `xreplace`, with the parser's guards against numbers that are wrong or would take for ever to write out."""
+    if formula in values or not formula.free_symbols & set(values):
+        return values.get(formula, formula)
+    operands = [substitute(argument, values, as_written) for argument in formula.args]
+    if not isinstance(formula, sp.Add | sp.Mul | sp.Pow | sp.Function | sp.Max | sp.Min):
+        return formula.func(*operands)
+    try:
+        return (building.as_written if as_written else building.simplified)(formula.func, *operands)
+    except Undefined:
+        return sp.nan
+    except OverflowError:
+        raise InputError("a power is far beyond the range of double precision") from None
+
+
+def _quantile(value: sp.Expr, level: sp.Expr) -> Quantile:
+    if level.is_number and not 0 < level < 1:
+        raise InputError(f"the level of a quantile lies strictly between 0 and 1, unlike {level}")
+    return Quantile(value, level)
+
+
+def _over_sweep(extremum: type[Sup | Inf]) -> Callable[..., sp.Expr]:
+    def reduce(value: sp.Expr, swept: sp.Expr) -> sp.Expr:
+        if not swept.is_Symbol:
+            raise InputError(f"the second argument of {extremum.__name__.lower()} is a swept symbol, unlike {swept}")
+        return extremum(value, swept)
+
+    return reduce
+
+
+_FUNCTIONS = {
+    "exp": sp.exp, "abs": sp.Abs, "sign": sp.sign, "floor": sp.floor, "ceil": sp.ceiling,
+    "sin": sp.sin, "cos": sp.cos, "tan": sp.tan, "asin": sp.asin, "acos": sp.acos, "atan": sp.atan,
+    "sinh": sp.sinh, "cosh": sp.cosh, "tanh": sp.tanh, "erf": sp.erf, "erfc": sp.erfc, "erfinv": sp.erfinv,
+    "gamma": sp.gamma, "factorial": sp.factorial, "binomial": sp.binomial, "+": sp.Add, "*": sp.Mul, "^": sp.Pow,
+    "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne,
+}  # fmt: skip
+
+
+def _operations(build: Callable[..., sp.Basic]) -> dict[str, Callable[..., Any]]:
+    def negative(x: sp.Expr) -> sp.Expr:
+        return build(sp.Mul, sp.S.NegativeOne, x)
+
+    def over(x: sp.Expr, y: sp.Expr) -> sp.Expr:
+        return build(sp.Mul, x, build(sp.Pow, y, sp.S.NegativeOne))
+
+    def log(x: sp.Expr, base: sp.Expr | None = None) -> sp.Expr:
+        return build(sp.log, x) if base is None else over(log(x), log(base))
+
+    def extreme(function: type) -> Callable[..., sp.Expr]:
+        return lambda x, *rest: build(function, x, *rest)
+
+    return {name: partial(build, function) for name, function in _FUNCTIONS.items()} | {
+        "-": lambda x, y: build(sp.Add, x, negative(y)), "neg": negative, "/": over, "and": sp.And, "or": sp.Or,
+        "sqrt": lambda x: build(sp.Pow, x, sp.S.Half), "round": lambda x: build(sp.floor, build(sp.Add, x, sp.S.Half)),
+        "log": log, "ln": log, "log2": lambda x: log(x, sp.S(2)), "log10": lambda x: log(x, sp.S(10)),
+        "min": extreme(sp.Min), "Min": extreme(sp.Min), "max": extreme(sp.Max), "Max": extreme(sp.Max),
+        "mean": lambda x: Mean(x), "median": lambda x: Median(x), "var": lambda x: Variance(x),
+        "std": lambda x: sp.sqrt(Variance(x)), "quantile": _quantile, "prob": lambda event: Prob(event),
+        "sup": _over_sweep(Sup), "inf": _over_sweep(Inf),
+    }  # fmt: skip

@@ -1,0 +1,1 @@
+"""A statement's domain, cut into regions on each of which its formulas become smooth terms."""

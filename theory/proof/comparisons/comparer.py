@@ -1,0 +1,214 @@
+"""Identities and inequalities. Cheap attempts at a counterexample and at a proof alternate with dearer ones."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from flint import arb
+
+from theory.exact import balls
+from theory.exact.balls import Point
+from theory.exact.budget import Stuck, Undefined, attempt
+from theory.exact.tree import Node
+from theory.proof.cases.domain import Domain
+from theory.proof.cases.regions import Cell, listed
+from theory.proof.cases.splitting import Outside, Splitter
+from theory.proof.cases.translation import Translator
+from theory.proof.comparisons.counterexamples import Found, Search, at
+from theory.proof.comparisons.generalisation import generalised
+from theory.proof.decision import Decision, EmptyDomain, account, exactly, rounded, settings
+from theory.proof.normal_form.functions import is_zero
+from theory.proof.normal_form.terms import Term, constant
+from theory.proof.signs.goals import DEPTHS, Prover, Steps
+from theory.proof.signs.strategy import on_cell, strategies
+
+SHALLOW = 2  # the depth of the proofs that are tried before any descent
+MODERATE = 4  # the depth of the proofs that use hypotheses without solving them
+PINNED = (2, 1, 100)  # values that are given to every integer, to find a first point of the domain
+
+
+class Comparer:
+    """`claim` compares with 0 the difference of the `sides`, which are None if one is infinite."""
+
+    def __init__(self, claim: Node, sides: tuple[Node, Node] | None, domain: Domain, prover: Prover) -> None:
+        self.claim, self.sides, self.domain, self.prover = claim, sides, domain, prover
+        self.search = Search(claim, domain, prover)
+        self.partly_undefined = False
+        self.widest = domain.cell
+        """The cell whose samples are plotted."""
+
+    def decide(self, explain: bool) -> Decision:
+        """Without `explain`, a claim that holds at a point is spared the digits that its reason would quote."""
+        try:
+            decision = self._throughout() if self.domain.ranges else self._at_point(explain)
+        except Found as found:
+            decision = self._refuted(found.point)
+        return replace(decision, tried=[*decision.tried, *(attempt(self._tried) or [])])
+
+    def _at_point(self, explain: bool) -> Decision:
+        self.search.examine({})
+        if not self.search.inhabited:
+            raise EmptyDomain
+        return Decision(True, f"Exact and ball arithmetic confirm it{self._values({}) if explain else ''}.")
+
+    def _throughout(self) -> Decision:
+        proof = self._proof()
+        real = ", wherever both sides are real" if self.partly_undefined else ""
+        return Decision(True, f"It holds for {self.domain.words}{real}. {proof}")
+
+    def _proof(self) -> str:
+        start, search = self.domain.cell, self.search
+        attempt(partial(search.sample, start), 0.1)
+        proof, seen = None, []
+        for splitter, starts in strategies(self.prover, start):
+            cells: list[tuple[Cell, Term]] = []
+            covered = attempt(partial(self._cover, splitter, starts, cells), 0.3)
+            if covered and not cells:
+                raise EmptyDomain
+            if (shape := [(cell.box, term) for cell, term in cells]) in seen:
+                continue
+            seen.append(shape)
+            if cells and len(seen) == 1:
+                self.widest = max((cell for cell, _ in cells), key=lambda cell: len(cell.box))
+            attempt(partial(self._sample, cells), 0.3)
+            if not search.inhabited and len(seen) == 1:
+                attempt(partial(self._pin_integers, splitter), 0.5)
+            proof = attempt(partial(self._prove, cells, SHALLOW), 0.1) if covered else None
+            if proof is None and len(seen) == 1:
+                self._look_closely(cells if covered else [*cells, (start, None)])
+                proof = (
+                    attempt(self._subdivided, 0.06) or attempt(self._generalised, 0.3) or attempt(self._unsolved, 0.1)
+                )
+            if proof := proof or (attempt(partial(self._prove, cells, DEPTHS[-1]), 0.6) if covered else None):
+                break
+        if proof is None or not search.inhabited:
+            proof = attempt(self._subdivided, 0.95) or proof
+        if proof is None or not search.inhabited:
+            raise Stuck("no method applies within the budget" if proof is None else "no point of the domain was found")
+        return proof
+
+    def _cover(self, splitter: Splitter, starts: list[Cell], cells: list[tuple[Cell, Term]]) -> bool:
+        """Adds to the list, which is of use for counterexamples even if it stays incomplete."""
+        cells.extend(self._cases(splitter, starts))
+        return True
+
+    def _cases(self, splitter: Splitter, starts: list[Cell]) -> Iterator[tuple[Cell, Term]]:
+        def margin(cell: Cell) -> Term:
+            translator = Translator(cell, self.prover.signs)
+            translator.require(self.domain.conditions)
+            try:
+                return translator.term(self.search.margin)
+            except Undefined:
+                self.partly_undefined = True
+                raise Outside from None
+
+        return (found for start in starts for found in splitter.cases(start, margin))
+
+    def _sample(self, cells: list[tuple[Cell, Term]]) -> None:
+        for cell, term in cells:
+            self.search.sample(cell, term)
+
+    def _pin_integers(self, splitter: Splitter) -> None:
+        """Rounding a sample breaks an equation among the hypotheses, so the integers are chosen first."""
+        for value in PINNED:
+            start = self.domain.cell
+            for x in [x for x, sides in start.box if sides.kind == "whole"]:
+                start = start.put(x, constant(value))
+            for cell, term in self._cases(splitter, [start]):
+                self.search.sample(cell, term)
+                if self.search.inhabited:
+                    return
+
+    def _look_closely(self, cells: Sequence[tuple[Cell, Term | None]]) -> None:
+        def descend() -> None:
+            for cell, term in sorted(cells, key=lambda pair: len(pair[0].box)):
+                if term is None or self._on(cell, term, 0) is None:
+                    attempt(partial(self.search.probe_ends, cell), 0.2)
+                    attempt(partial(self.search.descend, cell, term), 0.6)
+
+        attempt(descend, 0.15)
+
+    def _on(self, cell: Cell, term: Term, depth: int) -> Steps | None:
+        if self.claim.op != "=":
+            return on_cell(self.prover, term, cell, self.claim.op == ">", depth)
+        if is_zero(term):
+            return ("it simplifies to 0",)
+        above = on_cell(self.prover, term, cell, False, depth)
+        return above and on_cell(self.prover, -term, cell, False, depth) and (*above, "the reverse holds likewise")
+
+    def _prove(self, cells: list[tuple[Cell, Term]], depth: int) -> str | None:
+        proofs = []
+        for cell, term in cells:
+            if (steps := self._on(cell, term, depth)) is None:
+                return None
+            proofs.append((cell, steps))
+        return account(proofs, "take the difference of the sides, up to positive factors")
+
+    def _generalised(self) -> str | None:
+        claim, domain, names = generalised(self.claim, self.domain)
+        stronger = Comparer(claim, None, domain, self.prover)
+        with suppress(Found, EmptyDomain):  # which say nothing about the claim itself
+            proof = stronger._proof()
+            self.partly_undefined |= stronger.partly_undefined
+            return (
+                f"Write {listed(names)} for what it shares with the hypotheses, which may then be any number. {proof}"
+            )
+        return None
+
+    def _unsolved(self) -> str | None:
+        """A hypothesis in several symbols may serve better as it stands than solved for one of them."""
+        if all(len(condition.symbols) < 2 for condition in self.domain.conditions):
+            return None
+        cells = list(self._cases(Splitter(self.prover.signs, assume=True, solve=False), [self.domain.cell]))
+        return self._prove(cells, MODERATE) if cells else None
+
+    def _subdivided(self) -> str:
+        pieces = self.search.subdivide()
+        if not self.search.inhabited:
+            raise EmptyDomain
+        where = "the whole domain" if pieces == 1 else f"each of {pieces} pieces of the domain"
+        return f"Ball arithmetic confirms it on {where}."
+
+    def _refuted(self, point: Mapping[str, Term]) -> Decision:
+        written = {name: exactly(value) for name, value in point.items()}
+        place = f" at {settings(written)}" if point else ""
+        domain = f" The domain is {self.domain.words}." if point else ""
+        tried = attempt(lambda: self._plotted(at(point))) if point else None
+        reason = f"It fails{place}{self._values(point)}.{domain}"
+        return Decision(False, reason, written, [(left, right, True) for left, right, _ in tried or []])
+
+    def _values(self, point: Mapping[str, Term]) -> str:
+        """The two sides and their gap, in words."""
+
+        def words(tie: bool) -> str:
+            assert self.sides is not None
+            left, right = (arb(at(point).value(side)) for side in self.sides)
+            if any(value.rel_accuracy_bits() < 40 for value in (left, right, *[left - right] * (not tie))):
+                raise balls.Blurred("too few digits are known")
+            gap = f", a gap of {rounded(abs(left - right), 3)}" if left != right else ""
+            return f": the left side is {rounded(left)} and the right {rounded(right)}{gap}"
+
+        found = (attempt(partial(balls.sharpened, partial(words, tie)), 0.5) for tie in (False, True) if self.sides)
+        return next(filter(None, found), "")
+
+    def _plotted(self, point: Point) -> list[tuple[float, float, bool]]:
+        """The two sides, and whether they break the claim; nothing if the point is outside the domain."""
+
+        def fails(condition: Node) -> bool:
+            return attempt(partial(point.holds, condition)) is False
+
+        def sides() -> list[tuple[float, float, bool]]:
+            if not self.sides or any(map(fails, self.domain.conditions)):
+                return []
+            left, right = (float(arb(point.value(side)).mid()) for side in self.sides)
+            return [(left, right, fails(self.claim))]
+
+        with suppress(Undefined):
+            return attempt(sides) or []
+        return []
+
+    def _tried(self) -> list[tuple[float, float, bool]]:
+        cell = self.widest
+        points = (Point({name: cell.values[name].ball(p) for name in self.domain.ranges}) for p in cell.samples())
+        return [sides for point in points for sides in self._plotted(point)]

@@ -1,0 +1,1 @@
+"""Asymptotic expansions of smooth formulas, from which every limit comes."""
