@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from checks import targets
-from checks.decision.check import Check, pursue
+from checks.decision.check import Check
+from checks.decision.sequential import pursue
 from checks.execution import progress, runner
-from checks.execution.settings import Settings, versions
+from checks.execution.settings import Scale, Settings, versions
 from checks.execution.workers import Pool, in_new_process
-from checks.experiment import Scale
 from checks.report import artwork, counterexamples, draws, folder, page
 from checks.results import Result, Results
 

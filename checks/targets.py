@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from checks.decision.check import Check
-from checks.experiment import Scale, at_scale, registry
+from checks.execution.settings import Scale
+from checks.experiment.definition import at_scale, registry
 from checks.selection import SUITES, select
 from gaugecheck.errors import InputError
 from theory import Claim

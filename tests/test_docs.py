@@ -21,7 +21,7 @@ import pytest
 from checks import session
 from checks.decision.check import Check
 from checks.execution.settings import Settings
-from checks.experiment import registry
+from checks.experiment.definition import registry
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -11,7 +11,8 @@ from checks.advice.ladders import Ladder, ladders
 from checks.advice.problem import Problem
 from checks.advice.trials import Trials, draw_of, only_noise_varies
 from checks.execution.runner import Job
-from checks.experiment import FULL_SCALE_FACTOR, Scale
+from checks.execution.settings import Scale
+from checks.experiment.definition import FULL_SCALE_FACTOR
 from gaugecheck.errors import InputError
 from numerics.gauges import L1Family
 from numerics.model import Model

@@ -12,8 +12,8 @@ from checks.conjecture.measure import CANDIDATE, Plan, measure
 from checks.execution.fingerprint import UserFiles, measuring
 from checks.execution.runner import Job
 from checks.execution.store import Arrays
-from checks.experiment import Experiment
 from checks.experiment.bracket import Bracket, join
+from checks.experiment.definition import Experiment
 from numerics.model import Model
 from numerics.problem import Array
 

@@ -20,7 +20,7 @@ from checks.conjecture.symbolic import symbolic
 from checks.conjecture.values import DERIVED, WHOLE, Context, Keys, Scope
 from checks.decision.check import Check
 from checks.execution.fingerprint import UserFiles
-from checks.experiment import Scale
+from checks.execution.settings import Scale
 from checks.experiment.facts import Facts
 from checks.experiment.table import Cell, Table
 from checks.grid import Grid

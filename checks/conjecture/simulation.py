@@ -13,7 +13,8 @@ from checks.conjecture.revision import Revision
 from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import Scope, names_a_file
 from checks.execution.fingerprint import UserFiles
-from checks.experiment import Experiment, Scale
+from checks.execution.settings import Scale
+from checks.experiment.definition import Experiment
 from checks.experiment.facts import SHARE
 from checks.grid import CHOICE, Grid, describe
 from gaugecheck.errors import InputError, blaming

@@ -1,10 +1,10 @@
 """A claim and its findings, put together as a result."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from checks.decision.check import Check
 from checks.experiment.batch import OMISSION
 from checks.experiment.table import Table
 from checks.inference.estimator import INTERVAL, POINT, Estimator
@@ -18,17 +18,13 @@ from theory.statement import Equal, Statement, Tends, parts, relation_of
 from theory.statistic import Mean
 from theory.symbols import inputs, symbols_in
 
-if TYPE_CHECKING:
-    from checks.decision.check import Check
-
-
 _UNEXTENDED = (
     " The tool goes no further by itself, for it keeps to the file's other settings and to its budget, and never runs "
     "your code at sizes that you did not choose; the other sizes may have to grow too."
 )
 
 
-def stated(check: "Check") -> Result:
+def stated(check: Check) -> Result:
     """All that is known before any draw."""
     claim, source = check.claim, check.claim.source
     statements = [] if claim.statement is None else [claim.statement]
@@ -58,7 +54,7 @@ def _short(definition: sp.Expr) -> str:
     return printed if len(printed := latex(definition)) < 400 else r"\ldots"
 
 
-def result(check: "Check", judge: Judge, findings: list[Finding], judged: list[list[Finding]]) -> Result:
+def result(check: Check, judge: Judge, findings: list[Finding], judged: list[list[Finding]]) -> Result:
     claim, deciding = check.claim, overall(findings)
     controls = []
     for index, (statement, found) in enumerate(zip(claim.falsehoods, map(overall, judged), strict=True)):
@@ -107,7 +103,7 @@ def _with_tolerances(shown: Result, statement: Statement | None, findings: list[
     )
 
 
-def _points(check: "Check", estimator: Estimator) -> list[Measurement]:
+def _points(check: Check, estimator: Estimator) -> list[Measurement]:
     table, statement = estimator.table, check.claim.statement
     used = [Mean(symbol(name)) for name in check.measures if name in table.measured]
     used += [] if statement is None else estimator.used(statement)

@@ -19,8 +19,8 @@ from uuid import uuid4
 import cloudpickle
 from distributed import Client, WorkerPlugin
 
+from checks.execution.executor import ClusterLost, Workers
 from checks.execution.fingerprint import installation
-from checks.execution.workers import ClusterLost, Workers
 from gaugecheck import files
 from gaugecheck.errors import InputError
 

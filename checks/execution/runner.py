@@ -8,8 +8,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, TypeVar
 
+from checks.execution.executor import ClusterLost, Workers
 from checks.execution.store import Arrays, Store
-from checks.execution.workers import ClusterLost, Pool, Workers, crash, perform
+from checks.execution.workers import Pool, crash, perform
 
 POLL = 1.0  # seconds between checks that a cluster is still there
 

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
+from checks.execution.executor import Workers
 from gaugecheck.errors import InputError
 from gaugecheck.hooks import is_hook
 
@@ -60,18 +61,6 @@ def crash(error: BrokenExecutor) -> InputError:
     """The error for a worker that died. loky gives the exit codes only in its message, such as {SIGSEGV(-11)}."""
     code = re.search(r"\{\w+\((-?\d+)\)", str(error))
     return InputError(f"a worker died: its interpreter crashed {cause_of_death(int(code[1])) if code else ''}".strip())
-
-
-class ClusterLost(InputError):
-    """The scheduler or all its workers have gone, so no task can finish."""
-
-
-class Workers(NamedTuple):
-    executor: Executor
-    room: int
-    """How many tasks to keep in flight."""
-    check: Callable[[], None] = lambda: None
-    """Raises ClusterLost if the tasks in flight can no longer finish."""
 
 
 class _Here(Executor):

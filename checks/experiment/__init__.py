@@ -1,20 +1,6 @@
-"""What is measured: an experiment, the seeded batches in which it is drawn, and the table of its draws."""
+"""What is measured. These names are for a paper's author; the modules in here draw, store and tabulate the values."""
 
-from checks.execution.settings import Scale
 from checks.experiment.bracket import Bracket
-from checks.experiment.definition import (
-    FULL_SCALE_FACTOR,
-    LOOKS,
-    Experiment,
-    Measure,
-    Measured,
-    at_scale,
-    experiment,
-    prepared,
-    registry,
-)
+from checks.experiment.definition import Measured, experiment
 
-__all__ = [
-    "FULL_SCALE_FACTOR", "LOOKS", "Bracket", "Experiment", "Measure", "Measured", "Scale",
-    "at_scale", "experiment", "prepared", "registry",
-]  # fmt: skip
+__all__ = ["Bracket", "Measured", "experiment"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from checks.execution.runner import Job
-from checks.experiment import Scale
+from checks.execution.settings import Scale
 from checks.figures import assertions as says
 from checks.figures.curves import Smoothing, Study
 from checks.figures.frame import Assertion, Entry, Made

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from matplotlib.figure import Figure
 
 from checks.execution.runner import Job
-from checks.experiment import Scale
+from checks.execution.settings import Scale
 from checks.grid import number
 
 

@@ -11,8 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from checks.execution.runner import Job
-from checks.experiment import Experiment, Scale
+from checks.execution.settings import Scale
 from checks.experiment.batch import batches, columns_of
+from checks.experiment.definition import Experiment
 from checks.figures.frame import Assertion, Entry, Made
 from checks.figures.layout import WIDTH, sheet
 from checks.figures.trials import both_lassos

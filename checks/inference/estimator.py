@@ -9,8 +9,8 @@ import numpy as np
 import sympy as sp
 from scipy import special
 
-from checks.experiment import LOOKS
 from checks.experiment.bracket import Bracket
+from checks.experiment.definition import LOOKS
 from checks.experiment.table import Cell, Table
 from checks.grid import Grid, describe
 from checks.inference import confidence

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from checks import targets
-from checks.decision.check import Check, Outcome, pursue
+from checks.decision.check import Check, Outcome
+from checks.decision.sequential import pursue
 from checks.execution import runner
+from checks.execution.settings import Scale
 from checks.execution.workers import Pool, one_thread
-from checks.experiment import Experiment, Scale
 from checks.experiment.batch import batch_at, batches
+from checks.experiment.definition import Experiment
 from checks.experiment.table import Cell, Table
 from checks.inference.judge import Judge, overall
 from checks.results import Counterexample, Finding, Verdict

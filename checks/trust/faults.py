@@ -10,7 +10,8 @@ import numpy as np
 import sympy as sp
 
 from checks.decision.check import Check
-from checks.experiment import Measure, Measured
+from checks.experiment import Measured
+from checks.experiment.definition import Measure
 from checks.grid import Point
 from numerics import draw
 from numerics.engines.gaussian import Gaussian

@@ -9,8 +9,8 @@ import checks
 import theory
 from checks import targets
 from checks.decision.summary import stated
-from checks.experiment import registry
 from checks.experiment.batch import batches
+from checks.experiment.definition import registry
 from checks.report.artwork import typeset
 from checks.report.errata import CLASSES, page
 from theory.catalogue import HEADLINE

@@ -6,8 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy import integrate, special
 
-from checks.experiment import Measured, experiment
-from checks.experiment.bracket import Bracket
+from checks.experiment import Bracket, Measured, experiment
 from checks.grid import Point, grid, sizes
 from checks.papers.berk.numerics.spectra import chi_mean
 from checks.papers.berk.numerics.supports import effectively_sparse_support, sparse_support

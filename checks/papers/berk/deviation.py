@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from checks.experiment import Measured, experiment
-from checks.experiment.bracket import Bracket
+from checks.experiment import Bracket, Measured, experiment
 from checks.grid import Grid, Point, decades, grid, sizes
 from checks.papers.berk.numerics.spectra import (
     chi_deviation,

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from checks.experiment import Measured, experiment
-from checks.experiment.bracket import Bracket
+from checks.experiment import Bracket, Measured, experiment
 from checks.grid import Point, grid
 from checks.papers.berk.numerics.ties import diameter
 from numerics import make_gauge, solve, witness

@@ -3,8 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from checks.experiment import Measured, experiment
-from checks.experiment.bracket import Bracket
+from checks.experiment import Bracket, Measured, experiment
 from checks.grid import Point, decades, grid, sizes
 from checks.papers.berk.numerics.caps import Cap
 from checks.papers.berk.numerics.spectra import chi_mean

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from checks.experiment import Measured, experiment
-from checks.experiment.bracket import Bracket
+from checks.experiment import Bracket, Measured, experiment
 from checks.grid import Point, grid, sizes
 from checks.papers.berk.numerics.caps import Cap
 from checks.papers.berk.numerics.supports import capped_support

@@ -5,8 +5,7 @@ from functools import reduce
 import numpy as np
 from scipy import special
 
-from checks.experiment import Measured, experiment
-from checks.experiment.bracket import Bracket
+from checks.experiment import Bracket, Measured, experiment
 from checks.grid import Grid, Point, grid, sizes
 from checks.papers.berk.numerics.benchmark import missed_spike
 from checks.papers.berk.sweeps import more_spikes, squarings, together

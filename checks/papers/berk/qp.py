@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from checks.experiment import Measured, experiment
-from checks.experiment.bracket import Bracket
+from checks.experiment import Bracket, Measured, experiment
 from checks.grid import Point, decades, grid, sizes
 from checks.papers.berk.sweeps import together
 from numerics.model import Model, Sample

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from checks.experiment import Measured, experiment
-from checks.experiment.bracket import Bracket
+from checks.experiment import Bracket, Measured, experiment
 from checks.grid import Point, decades, grid
 from checks.papers.berk.numerics.supports import effectively_sparse_support
 from checks.papers.berk.numerics.ties import ls_losses

@@ -1,0 +1,88 @@
+"""From a claim to its result: draw, judge, and draw again until it is decided."""
+
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from checks.decision import summary
+from checks.decision.check import Check, Outcome
+from checks.execution.runner import Job
+from checks.execution.store import Arrays
+from checks.experiment.batch import batches, columns_of
+from checks.experiment.definition import Experiment, prepared
+from checks.experiment.table import Cell, Table
+from checks.inference import study
+from checks.inference.judge import Judge
+from checks.results import Finding, Verdict, weakest
+from gaugecheck.errors import InputError
+
+
+def pursue(check: Check, seed: int) -> Job[Outcome]:
+    """Whatever goes wrong becomes this claim's result, and leaves the others alone."""
+    try:
+        return (yield from _decide(check, seed))
+    except Exception as error:
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        cause = " ".join(cause.split())
+        stopped = replace(summary.stated(check), reason=f"The check stopped on an error: {cause}", error=cause)
+        return Outcome(stopped, failure=error)
+
+
+def _decide(check: Check, seed: int) -> Job[Outcome]:
+    check = replace(check, experiments=(yield from prepared(check.experiments)))
+    claim = check.claim
+    tables: dict[Experiment, Table] = {}
+    looks, more = dict.fromkeys(check.experiments, 0), list(check.experiments)
+    while True:
+        looks |= {experiment: looks[experiment] + 1 for experiment in more}
+        wanted = {e: [list(batches(e, cell, looks[e], seed)) for cell in range(len(e.cells))] for e in more}
+        arrived = iter((yield [batch for cells in wanted.values() for cell in cells for batch in cell]) if more else [])
+        for experiment in more:
+            experiment.files.require_unchanged()
+        tables |= {e: tabulate(e, [list(islice(arrived, len(cell))) for cell in cells]) for e, cells in wanted.items()}
+        judge = Judge(claim, [check.data] if check.data else list(tables.values()), check.cases)
+        if claim.statement is None:
+            findings = study.findings(judge, check.measures, check.trends)
+        else:
+            findings = judge.findings(claim.statement)
+        controls = [judge.findings(control) for control in claim.falsehoods]
+        unsettled = _unsettled(findings, controls, check.exhaustive)
+        spent = sum(e.seconds * e.looks()[looks[e] - 1] for e in check.experiments)
+        if revised := _revised(check, unsettled, spent):
+            return (yield from _decide(replace(revised, target=check.target), seed))
+        wanting = {finding.experiment for finding in unsettled if not finding.final and not _sharp(finding)}
+        more = [e for e in check.experiments if e.name in wanting and looks[e] < len(e.looks())]
+        if not more:
+            result = summary.result(check, judge, findings, controls)
+            return Outcome(result, judge.tables, experiments=check.experiments)
+
+
+def _unsettled(findings: list[Finding], controls: list[list[Finding]], exhaustive: bool) -> list[Finding]:
+    """The findings that more work could change, and the result with them."""
+    if (deciding := weakest(findings)).verdict == Verdict.REFUTED:
+        return [deciding] if deciding.remedy else []
+    found = [one for one in findings if exhaustive or one.remedy or one.verdict == Verdict.INCONCLUSIVE]
+    for control in controls:
+        if weakest(control).verdict != Verdict.REFUTED:
+            found += [finding for finding in control if finding.verdict == weakest(control).verdict]
+    return found
+
+
+def _sharp(finding: Finding) -> bool:
+    """Whether it passes, and only a sampled setting could be known better."""
+    return finding.verdict.passes and finding.remedy is not None and finding.remedy.kind == "tighten"
+
+
+def _revised(check: Check, unsettled: list[Finding], spent: float) -> Check | None:
+    """The check with the first remedy that can be applied, other than more draws."""
+    remedies = [finding.remedy for finding in unsettled if finding.remedy and finding.remedy.kind != "draws"]
+    return next((revised for one in remedies if check.revise and (revised := check.revise(one, spent))), None)
+
+
+def tabulate(experiment: Experiment, cells: list[list[Arrays]]) -> Table:
+    gather = experiment.gather or dict
+    made = [
+        Cell(np.concatenate(calls), gather(columns_of(a))) for calls, a in zip(experiment.cells, cells, strict=True)
+    ]
+    return Table(experiment.name, experiment.grid, made, experiment.exact, experiment.margins, experiment.facts)
