@@ -18,10 +18,8 @@ from theory import text
 from theory.language.parsing import symbol
 from theory.statement import BigO, BigOmega, BigTheta, Order, Toward
 
-LEAP, LEAP_POWER = (
-    10,
-    0.2,
-)  # on three or four points, a ratio runs away if it gains this factor, and this power throughout
+# On three or four points, a ratio runs away if it gains this factor, and this power throughout.
+LEAP, LEAP_POWER = 10, 0.2
 
 
 def ratios(order: Order) -> list[sp.Expr]:
