@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from checks import targets
+from checks import catalogue
 from checks.decision.check import Check
 from checks.decision.sequential import pursue
 from checks.execution import progress, runner
@@ -50,7 +50,7 @@ def _check(target: str | Path | Mapping[str, Any], settings: Settings) -> Result
 
     scale = settings.scale
     return decide(
-        conjecture.build(target, scale) if isinstance(target, Mapping) else targets.one(str(target), scale), settings
+        conjecture.build(target, scale) if isinstance(target, Mapping) else catalogue.one(str(target), scale), settings
     )
 
 
@@ -74,7 +74,7 @@ def decide_all(checks: Sequence[Check], settings: Settings) -> list[Result]:
 def run(names: Sequence[str], settings: Settings, out: Path) -> Results:
     """Check the targets, and write the report with each claim's plot and draws."""
     with redirect_stdout(sys.stderr):  # users' code may print
-        checks = targets.checks(names, settings.scale)
+        checks = catalogue.resolve(names, settings.scale)
         stems = folder.stems([check.claim.id for check in checks])
         folder.reserve(
             out, ["index.html", "results.json", *(f"{stem}.{kind}" for stem in stems for kind in ("pdf", "csv"))]

@@ -4,6 +4,7 @@ A command that takes minutes is rehearsed, and runs in full under `--slow`. One 
 """
 
 import ast
+import json
 import os
 import re
 import runpy
@@ -17,11 +18,6 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import pytest
-
-from checks import session
-from checks.decision.check import Check
-from checks.execution.settings import Settings
-from checks.experiment.definition import registry
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -93,8 +89,6 @@ def makes_peers(step):
 def follow(cli, tmp_path, monkeypatch, request):
     """A function that does what a page says."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    registry()  # the built-in experiments must be registered before the page gets a table of its own
-    monkeypatch.setattr("checks.experiment.definition._EXPERIMENTS", {"top-squares": []})
     slow, namespace = request.config.getoption("slow"), {"__name__": __name__}
 
     def gaugecheck(*arguments):
@@ -122,6 +116,8 @@ def follow(cli, tmp_path, monkeypatch, request):
         for step in steps(text):
             if step.language == "python":
                 exec(step.code, namespace)
+                with (tmp_path / "paper.py").open("a", encoding="utf-8") as paper:  # a page may run its snippets as one
+                    paper.write(step.code)
             elif step.language == "sh":
                 command(step)
             elif step.language != "toml":
@@ -165,16 +161,11 @@ def test_the_tutorial_shows_each_example_as_it_is(example):
     assert example.read_text("utf-8") in [step.code for step in steps((ROOT / "docs/tutorial.md").read_text("utf-8"))]
 
 
-def test_the_claim_that_the_manual_adds_is_supported_and_its_control_refuted(monkeypatch):
-    registry()
-    monkeypatch.setattr("checks.experiment.definition._EXPERIMENTS", experiments := {"top-squares": []})
-    statement, experiment = (
-        step.code for step in steps((ROOT / "docs/adding-a-claim.md").read_text("utf-8")) if step.language == "python"
-    )
-    exec(statement, stated := {})
-    exec(experiment, {"__name__": "checks.experiments"})
-    result = session.decide(Check(stated["top_squares"], "", experiments["top-squares"]), Settings(jobs=1))
-    assert (result.verdict, [control.verdict for control in result.controls]) == ("supported", ["refuted"])
+def test_the_claim_that_the_manual_adds_is_supported_and_its_control_refuted(cli, tmp_path):
+    page = steps((ROOT / "docs/adding-a-claim.md").read_text("utf-8"))
+    (tmp_path / "paper.py").write_text("\n".join(step.code for step in page if step.language == "python"), "utf-8")
+    (result,) = json.loads(cli("run", "paper.py", "--jobs=1", "--json")[1])["claims"]
+    assert (result["verdict"], [control["verdict"] for control in result["controls"]]) == ("supported", ["refuted"])
 
 
 def test_the_study_of_bp_runs(tmp_path, monkeypatch, capsys):

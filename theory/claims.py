@@ -6,23 +6,45 @@ from typing import Literal
 
 import sympy as sp
 
+from gaugecheck.errors import InputError
 from theory.language.printing import latex
-from theory.statement import Statement
+from theory.statement import Always, Statement
+from theory.statistic import Statistic
+from theory.symbols import expand_definitions
 
 
 @dataclass(frozen=True)
 class Paper:
-    suite: str
-    authors: str
-    title: str
-    sections: Mapping[str, str] = field(hash=False)  # titles by number, in order
+    """Where some claims come from. The report groups claims by paper and section.
 
-    def at(self, section: str, place: str) -> "Source":
+    Args:
+        suite: A short name for the paper's claims.
+        authors: As they are to be cited.
+        title: The paper's title.
+        sections: The sections' titles by number, in order.
+        headline: The ids of its main claims, which join the suite `headline`.
+
+    >>> paper = Paper("mine", "Author", "On sparse vectors", {"2": "Main results"})
+    >>> print(paper.at("2", "Theorem 1"))
+    Author, Theorem 1
+    """
+
+    suite: str
+    authors: str = ""
+    title: str = ""
+    sections: Mapping[str, str] = field(default_factory=dict, hash=False)
+    headline: Sequence[str] = field(default=(), hash=False)
+
+    def at(self, section: str = "", place: str = "") -> "Source":
+        """The source of a claim: a section's number, and a place in it such as "Theorem 1"."""
         return Source(self, section, place)
 
-    def beside(self, section: str, place: str) -> "Source":
+    def beside(self, section: str = "", place: str = "") -> "Source":
         """For a statement of our own, which the paper does not make, but which bears on this place in it."""
         return Source(self, section, place, ours=True)
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.authors, self.title])) or self.suite
 
 
 @dataclass(frozen=True)
@@ -32,8 +54,17 @@ class Source:
     place: str  # such as "Theorem V.1"
     ours: bool = False
 
+    @property
+    def heading(self) -> str:
+        return f"§{self.section} {self.paper.sections.get(self.section, '')}".strip() if self.section else ""
+
+    @property
+    def position(self) -> int:
+        """Of its section in the paper; one that the paper does not list comes last."""
+        return [*self.paper.sections, self.section].index(self.section)
+
     def __str__(self) -> str:
-        cited = f"{self.paper.authors}, {self.place}"
+        cited = ", ".join(filter(None, [self.paper.authors or str(self.paper), self.place]))
         return f"Our own statement and not the paper's; compare {cited}" if self.ours else cited
 
 
@@ -57,21 +88,60 @@ class Erratum:
 
 @dataclass(frozen=True)
 class Claim:
+    """A statement to check, with its hypotheses and its controls.
+
+    Args:
+        id: One word, such as "top-squares", by which experiments and commands name the claim.
+        title: What it says, in a sentence.
+        source: Its place in a paper, from `Paper.at` or `Paper.beside`.
+        statement: A form of `theory.statement`. Without one it is a study, which measures and claims nothing.
+        given: Hypotheses. Conditions pick the grid points that count; an order without a trend, m ≳ q, picks those
+            with m ≥ q; sentences describe what the experiment must build.
+        controls: Near misses. Unless each is refuted, the check has not shown that it can fail.
+        errata: Faults in the paper that bear on it.
+        tolerance: Relative: how closely an equality or a finite limit is meant, and a tight bound must be met.
+        rounding: The relative error of a computed value. A smaller difference is no violation.
+
+    >>> from theory.statement import AtMost
+    >>> from theory.statistic import Mean
+    >>> from theory.symbols import Named
+    >>> X = Named("X", meaning="the mean square of N normal entries")
+    >>> Claim("mean-square", statement=AtMost(Mean(X), 2), controls=[AtMost(Mean(X), 0.5)]).id
+    'mean-square'
+    """
+
     id: str
-    title: str
-    source: Source | None
-    statement: Statement | None
-    """None for a study, which measures and claims nothing."""
+    title: str = ""
+    source: Source | None = None
+    statement: Statement | None = None
     given: Sequence[sp.Basic | str] = ()
-    """Hypotheses. Conditions pick the grid points that count; an order without a trend, m ≳ q, picks those with
-    m ≥ q; sentences describe what the experiment must build."""
     controls: Sequence[Statement] = ()
-    """Near misses. Unless each is refuted, the check has not shown that it can fail."""
     errata: Sequence[Erratum] = ()
     tolerance: float | None = None
-    """Relative: how closely an equality or a finite limit is meant, and how closely a tight bound must be met."""
     rounding: float = 1e-9
-    """The relative error of a computed value. A smaller difference is no violation."""
+
+    def __post_init__(self) -> None:
+        for name, kind, hint in (
+            ("id", str, "text"),
+            ("title", str, "text"),
+            ("source", Source | None, 'a place in a Paper, such as paper.at("2", "Theorem 1"), or None'),
+            ("statement", Statement | None, "a form of theory.statement, such as AtMost(Mean(X), 2)"),
+            *((name, list | tuple, "a list") for name in ("given", "controls", "errata")),
+        ):
+            if not isinstance(getattr(self, name), kind):
+                raise InputError(f"claim {self.id}: its {name} must be {hint}")
+        if not all(isinstance(control, Statement) for control in self.controls):
+            raise InputError(f"claim {self.id}: each control must be a form of theory.statement")
+
+    @property
+    def suites(self) -> list[str]:
+        paper = self.source and self.source.paper
+        return ["headline"] * (self.id in paper.headline) + [paper.suite] if paper else []
+
+    @property
+    def statements(self) -> list[Statement]:
+        """All that is judged: its statement, if it has one, and the falsehoods."""
+        return self.falsehoods if self.statement is None else [self.statement, *self.falsehoods]
 
     @property
     def conditions(self) -> list[sp.Basic]:
@@ -84,3 +154,8 @@ class Claim:
 
     def _repr_latex_(self) -> str | None:
         return None if self.statement is None else rf"$\displaystyle {latex(self.statement)}$"
+
+
+def needs_draws(statement: Statement) -> bool:
+    """Whether it speaks of a statistic or of every draw, so that no proof could decide it."""
+    return expand_definitions(statement).has(Statistic, Always)

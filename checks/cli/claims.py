@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from checks.results import Result
 
 Targets = Annotated[
-    list[str] | None, Argument(help="Suites, claim ids, globs or conjecture files.  [default: every built-in claim]")
+    list[str] | None,
+    Argument(help="Suites, claim ids, globs, .toml or .py files, or folders.  [default: every installed claim]"),
 ]
 
 
@@ -57,28 +58,23 @@ def require_no_error(results: "Sequence[Result]") -> None:
 
 
 def list_claims(targets: Targets = None, json: Json = False) -> None:
-    """List the built-in claims: ids, titles and suites."""
-    import tomllib
+    """List claims, by default all that are installed: ids, suites and titles."""
+    from checks import catalogue
 
-    from checks.selection import select
-    from theory.catalogue import suites_of
-
-    rows = [
-        (entry.stem, tomllib.loads(entry.read_text("utf-8")).get("title", ""), [entry.parent.name])
-        if isinstance(entry, Path)
-        else (entry.id, entry.title, suites_of(entry))
-        for entry in select(targets or [], files=False)
-    ]
+    with redirect_stdout(sys.stderr):  # users' code may print
+        entries = catalogue.select(targets or [])
+        named = [entry if entry.id else entry.check("quick").claim for entry in entries]
+    rows = [(each.id, each.title, each.suites) for each in named]
     if json:
         print(jsonlib.dumps([{"id": name, "title": title, "suites": suites} for name, title, suites in rows]))
         return
     width = max(len(name) for name, _, _ in rows)
     for name, title, suites in rows:
-        print(f"{name:{width}}  {', '.join(suites):17}  {title}")
+        print(printable(f"{name:{width}}  {', '.join(suites):17}  {title}"))
 
 
 def show(
-    claim: Annotated[str, Argument(help="A claim id or a conjecture file.")],
+    claim: Annotated[str, Argument(help="A claim id, a conjecture file, or paper.py:id.")],
     latex: Annotated[bool, Option("--latex", help="Print formulas as LaTeX.")] = False,
     at: Annotated[str | None, Option(help="Evaluate at numbers, such as N=1e4,s=10.", metavar="VALUES")] = None,
     scale: Scale = Size.QUICK,
@@ -88,11 +84,11 @@ def show(
     resume: Resume = False,
 ) -> None:
     """Show a claim's hypotheses, statement, source, errata and controls, or its bound as a number."""
-    from checks import targets
+    from checks import catalogue
     from checks.cli import terminal
 
     with redirect_stdout(sys.stderr):  # users' code may print
-        check = targets.one(claim, scale.value)
+        check = catalogue.one(claim, scale.value)
     if at is None:
         print(terminal.statement(check.claim, latex))
         return

@@ -43,6 +43,7 @@ def statement(claim: Claim, as_latex: bool) -> str:
         "Source": [str(claim.source)] if claim.source else [],
         "Hypotheses": [given if isinstance(given, str) else show(given) for given in claim.given],
         "Statement": [show(part) for part in statements],
+        "Tolerance": [] if claim.tolerance is None else [f"{100 * claim.tolerance:g}%, relative"],
         "Symbols": [
             f"{show(s)}{'' if s.definition is None else f' = {show(s.definition)}'}: {s.meaning}"
             for s in symbols_in(*statements, *claim.conditions, *claim.falsehoods)

@@ -47,14 +47,14 @@ def conjectures(
     scheduler: Scheduler = None,
 ) -> None:
     """Check conjectures whose truth is known. Exits with 1 if a verdict is wrong."""
+    from checks.catalogue import resolve
     from checks.execution.settings import Settings
     from checks.session import decide_all
-    from checks.targets import checks
     from checks.trust.known import files
 
     failed = False
     for current in range(seed, seed + count):
-        results = decide_all(checks(files(names or ["*"]), "quick"), Settings("quick", current, jobs, scheduler))
+        results = decide_all(resolve(files(names or ["*"]), "quick"), Settings("quick", current, jobs, scheduler))
         wrong = [result for result in results if result.contradicts]
         undecided = [result for result in results if result.verdict == "inconclusive"]
         right = len(results) - len(wrong) - len(undecided)
@@ -76,14 +76,14 @@ def seeds(
     resume: Resume = False,
 ) -> None:
     """Check claims on several seeds. Exits with 1 if a claim is refuted or a control is supported."""
+    from checks.catalogue import resolve
     from checks.execution.settings import Settings
     from checks.results import tally
     from checks.session import decide_all
-    from checks.targets import checks
 
     failed = False
     for current in range(seed, seed + count):
-        results = decide_all(checks(targets or [], "quick"), Settings("quick", current, jobs, scheduler, resume))
+        results = decide_all(resolve(targets or [], "quick"), Settings("quick", current, jobs, scheduler, resume))
         controls = [control.verdict for result in results for control in result.controls]
         refuted = sum(result.controls_refuted for result in results)
         print(f"Seed {current}: {tally(results)}; {refuted} of {len(controls)} controls refuted", flush=True)
@@ -99,12 +99,12 @@ def seeds(
 @trust.command()
 def faults(targets: Targets = None, seed: Seed = 0, jobs: Jobs = None, scheduler: Scheduler = None) -> None:
     """Break the draws on purpose, by default of some sharp claims. Exits with 1 if a fault gets no claim refuted."""
+    from checks.catalogue import resolve
     from checks.execution.settings import Settings
     from checks.session import decide_all
-    from checks.targets import checks
     from checks.trust.faults import FAULTS, with_fault
 
-    found = [check for check in checks(targets or _SHARP, "quick") if check.experiments]
+    found = [check for check in resolve(targets or _SHARP, "quick") if check.experiments]
     missed = False
     for fault in FAULTS:
         results = decide_all([with_fault(check, fault) for check in found], Settings("quick", seed, jobs, scheduler))
@@ -120,12 +120,12 @@ def statements(
     targets: Targets = None, seed: Seed = 0, jobs: Jobs = None, scheduler: Scheduler = None, resume: Resume = False
 ) -> None:
     """Put a wrong constant or exponent into each two-sided statement. Exits with 1 if one still passes."""
+    from checks.catalogue import resolve
     from checks.execution.settings import Settings
     from checks.session import decide_all
-    from checks.targets import checks
     from checks.trust.faults import misstatements
 
-    wrong = [changed for check in checks(targets or [], "quick") for changed in misstatements(check)]
+    wrong = [changed for check in resolve(targets or [], "quick") for changed in misstatements(check)]
     results = decide_all(wrong, Settings("quick", seed, jobs, scheduler, resume))
     standing = [result for result in results if result.verdict != "refuted"]
     print(f"{len(results) - len(standing)} of {len(results)} wrong statements are refuted")

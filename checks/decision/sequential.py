@@ -4,18 +4,23 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+import sympy as sp
 
 from checks.decision import summary
 from checks.decision.check import Check, Outcome
 from checks.execution.runner import Job
 from checks.execution.store import Arrays
-from checks.experiment.batch import batches, columns_of
+from checks.experiment.batch import OMISSION, batches, columns_of, common_names
 from checks.experiment.definition import Experiment, prepared
 from checks.experiment.table import Cell, Table
 from checks.inference import study
 from checks.inference.judge import Judge
 from checks.results import Finding, Verdict, weakest
 from gaugecheck.errors import InputError
+from theory import text
+from theory.claims import needs_draws
+from theory.statement import ForSome, parts, relation_of
+from theory.symbols import inputs
 
 
 def pursue(check: Check, seed: int) -> Job[Outcome]:
@@ -41,6 +46,8 @@ def _decide(check: Check, seed: int) -> Job[Outcome]:
         for experiment in more:
             experiment.files.require_unchanged()
         tables |= {e: tabulate(e, [list(islice(arrived, len(cell))) for cell in cells]) for e, cells in wanted.items()}
+        if any(experiment.origin for experiment in check.experiments):
+            check = _matched(check, list(tables.values()))
         judge = Judge(claim, [check.data] if check.data else list(tables.values()), check.cases)
         if claim.statement is None:
             findings = study.findings(judge, check.measures, check.trends)
@@ -56,6 +63,23 @@ def _decide(check: Check, seed: int) -> Job[Outcome]:
         if not more:
             result = summary.result(check, judge, findings, controls)
             return Outcome(result, judge.tables, experiments=check.experiments)
+
+
+def _matched(check: Check, tables: list[Table]) -> Check:
+    """An author's names are known only after a draw. A misspelt one must not reach the prover as a free symbol."""
+    claim, measured = check.claim, {name for table in tables for name in table.measured} - {OMISSION}
+    if claim.statement is None:
+        if len(tables) > 1:
+            raise InputError("a claim with no statement is a study, which takes one experiment")
+        return replace(check, measures=sorted(measured))
+    used = inputs(sp.Tuple(*claim.statements, *claim.conditions))
+    supplied = [{*table.measured, *table.grid.values} - {OMISSION} for table in tables]
+    for part in (part for statement in claim.statements for part in parts(statement)):
+        needed = inputs(sp.Tuple(*relation_of(part).args[:2])) - {each.args[1].name for each in part.atoms(ForSome)}
+        missing, names = min(((needed - names, names) for names in supplied), key=lambda pair: len(pair[0]))
+        if missing and (needs_draws(part) or needed & measured or measured - used):
+            raise InputError(f"{text(part)} needs {min(missing)}, but its experiment gives {', '.join(sorted(names))}")
+    return check
 
 
 def _unsettled(findings: list[Finding], controls: list[list[Finding]], exhaustive: bool) -> list[Finding]:
@@ -85,4 +109,5 @@ def tabulate(experiment: Experiment, cells: list[list[Arrays]]) -> Table:
     made = [
         Cell(np.concatenate(calls), gather(columns_of(a))) for calls, a in zip(experiment.cells, cells, strict=True)
     ]
+    common_names([cell.columns for cell in made])
     return Table(experiment.name, experiment.grid, made, experiment.exact, experiment.margins, experiment.facts)

@@ -12,7 +12,6 @@ from checks.inference.judge import Judge, by_trend, overall
 from checks.inference.rules.comparisons import percent
 from checks.results import Control, ExperimentRecord, Finding, Measurement, Note, Result, Term, Verdict, finite
 from theory import latex, text
-from theory.catalogue import suites_of
 from theory.language.parsing import symbol
 from theory.statement import Equal, Statement, Tends, parts, relation_of
 from theory.statistic import Mean
@@ -34,9 +33,9 @@ def stated(check: Check) -> Result:
         reason="",
         title=claim.title,
         expected=check.expected,
-        suites=suites_of(claim),
-        paper=f"{source.paper.authors}: {source.paper.title}" if source else "",
-        section=f"§{source.section} {source.paper.sections[source.section]}" if source else "",
+        suites=claim.suites,
+        paper=str(source.paper) if source else "",
+        section=source.heading if source else "",
         source=str(source or ""),
         statement="".join(check.typed.get(statement) or text(statement) for statement in statements),
         latex=[latex(part) for statement in statements for part in parts(statement)],

@@ -20,14 +20,13 @@ import cloudpickle
 from distributed import Client, WorkerPlugin
 
 from checks.execution.executor import ClusterLost, Workers
-from checks.execution.fingerprint import installation
+from checks.execution.fingerprint import PACKAGES, installation
 from gaugecheck import files
 from gaugecheck.errors import InputError
 
 TIMEOUT = 10  # seconds to wait for the scheduler to answer
 PATIENCE = 30  # seconds without a worker, once there were some; Dask restarts a crashed one in far less
 
-_OURS = ("gaugecheck", "theory", "numerics", "checks")
 _ONE_AT_A_TIME = threading.Lock()  # the solvers keep caches for each process, so a worker's threads take turns
 _COPIES: dict[tuple[str, str], Path] = {}  # on a worker: by run, and by the path that the user gave
 
@@ -40,9 +39,9 @@ class _Files(WorkerPlugin):
     name: str
 
     def setup(self, worker: Any) -> None:
-        self.before = {*sys.modules, *_OURS}
-        for index, (name, content) in enumerate(self.contents.items()):
-            copy = Path(worker.local_directory) / self.name / str(index) / Path(name).name
+        self.before = {*sys.modules, *PACKAGES}
+        for name, content in self.contents.items():  # in their own folders, so that modules find their siblings
+            copy = Path(worker.local_directory) / self.name / Path(name).relative_to(Path(name).anchor)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
             _COPIES[self.name, name] = copy

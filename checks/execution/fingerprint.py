@@ -1,6 +1,6 @@
 """Digests of the code and files behind a stored result, so that an edit is never answered from the store."""
 
-import inspect
+import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,8 +14,9 @@ from gaugecheck import hooks
 from gaugecheck.errors import InputError
 from gaugecheck.files import Ages, ages, edited
 
-_SETTERS = ("checks.papers.", "theory.")  # some experiments take their settings from a paper's formulas
-_ROOT = Path(__file__).parent.parent
+PACKAGES = ("gaugecheck", "theory", "numerics", "checks")
+_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(r"^ *(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,15 +85,22 @@ def measuring(module: str) -> str:
 
 @cache
 def _module(name: str) -> str:
-    return _digest(sorted(_measuring(name, set())))
+    """Follows the module's imports through `checks` and `theory`. They are read from the text, since a constant, or
+    an import inside a function, leaves no trace of its origin."""
+    seen = {Path(file)} if (file := getattr(sys.modules[name], "__file__", None)) else set()
+    waiting = list(seen)
+    while waiting:
+        waiting += (new := _imported_by(waiting.pop()) - seen)
+        seen |= new
+    return _digest(sorted(seen))
 
 
-def _measuring(name: str, seen: set[Path]) -> set[Path]:
-    """A module's file, and those of the experiment and theory modules that it takes anything from."""
-    module = sys.modules[name]
-    if (file := getattr(module, "__file__", None)) and Path(file) not in seen:
-        seen.add(Path(file))
-        for value in vars(module).values():
-            if (origin := inspect.getmodule(value)) and origin.__name__.startswith(_SETTERS):
-                _measuring(origin.__name__, seen)
-    return seen
+@cache
+def _imported_by(file: Path) -> set[Path]:
+    stems = [
+        _ROOT.joinpath(*parts)
+        for module, names in _IMPORT.findall(file.read_text("utf-8"))
+        for name in ("", *re.findall(r"[\w.]+", names))
+        if (parts := f"{module}.{name}".strip(".").split("."))[0] in ("checks", "theory")
+    ]
+    return {path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()}

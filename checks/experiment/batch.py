@@ -1,6 +1,6 @@
 """The unit of work: some consecutive draws of one cell of an experiment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import pairwise
@@ -14,6 +14,7 @@ from checks.execution.store import Arrays
 from checks.experiment.bracket import Bracket, join
 from checks.experiment.definition import Experiment, Measure, Measured
 from checks.grid import Point
+from gaugecheck.errors import InputError
 
 if TYPE_CHECKING:
     from numerics.model import Sample
@@ -64,7 +65,8 @@ class Batch:
             values = self.measure(at, sample := self.sample(draw))
             results.append({**values, OMISSION: sum((made.omission for made in sample.draws), 0.0)})
         columns = {
-            name: join([_bracket(result[name]) for result in results], self._side_by_side) for name in results[0]
+            name: join([_bracket(result[name]) for result in results], self._side_by_side)
+            for name in common_names(results)
         }
         draws = max(len(column.low) for column in columns.values())
         return columns | {OMISSION: columns[OMISSION].map(lambda bounds: np.full((draws, 1), bounds.max()))}, sample
@@ -77,9 +79,19 @@ class Batch:
 
     def __call__(self) -> Arrays:
         draws = [self.measured(draw)[0] for draw in self.draws]
-        columns = {name: join([draw[name] for draw in draws], np.vstack) for name in draws[0]}
+        columns = {name: join([draw[name] for draw in draws], np.vstack) for name in common_names(draws)}
         highs = {name + _HIGH: column.high for name, column in columns.items() if not column.is_exact}
         return {name: column.low for name, column in columns.items()} | highs
+
+
+def common_names(results: Sequence[Iterable[str]]) -> list[str]:
+    """The names of some measured values, which must be the same for each."""
+    for other in results[1:]:
+        if odd := set(results[0]).symmetric_difference(other):
+            raise InputError(
+                f"an experiment returns {min(odd)} on some draws or points only; return NaN where it fails"
+            )
+    return list(results[0])
 
 
 def _bracket(value: Any) -> Bracket:
@@ -95,7 +107,8 @@ def columns_of(batches: list[Arrays]) -> dict[str, Bracket]:
     def column(name: str) -> Bracket:
         return join([Bracket(low := arrays[name], arrays.get(name + _HIGH, low)) for arrays in batches], np.vstack)
 
-    return {name: column(name) for name in batches[0] if not name.endswith(_HIGH)}
+    names = common_names([[name for name in arrays if not name.endswith(_HIGH)] for arrays in batches])
+    return {name: column(name) for name in names}
 
 
 def batches(experiment: Experiment, cell: int, looks: int, seed: int) -> Iterator[Batch]:
@@ -106,7 +119,8 @@ def batches(experiment: Experiment, cell: int, looks: int, seed: int) -> Iterato
     place = repr((experiment.name, [(axis, grid.point(rows[0][0])[axis]) for axis in sorted(apart)]))
     stream = tuple(np.frombuffer(sha256(place.encode()).digest()[:16], dtype="<u4").tolist())
     settings = [experiment.plans[row] if experiment.plans else grid.point(row) for call in rows for row in call]
-    identity = repr((measuring(experiment.measure.__module__), experiment.files.digest, seed, place, settings))
+    code = measuring(experiment.measure.__module__), experiment.files.digest, experiment.origin
+    identity = repr((code, seed, place, settings))
     files = experiment.files if experiment.storable else None
     series = experiment.files.series(identity)
     for start, stop in pairwise([0, *experiment.looks()[:looks]]):

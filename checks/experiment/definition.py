@@ -1,12 +1,10 @@
 """An experiment measures one draw. It never sees a statement, so claims can share it and be reworded freely."""
 
-import inspect
-from collections import defaultdict
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from importlib import import_module
-from pkgutil import walk_packages
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from checks.execution.fingerprint import UserFiles
@@ -14,6 +12,7 @@ from checks.execution.settings import Scale
 from checks.experiment.bracket import Bracket
 from checks.experiment.facts import Facts
 from checks.grid import Grid, Indices, Point
+from gaugecheck.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from checks.execution.runner import Job
@@ -62,6 +61,8 @@ class Experiment:
     files: UserFiles = field(default_factory=UserFiles)
     storable: bool = True
     """False if the draws depend on live objects, whose changes could not be noticed."""
+    origin: str = ""
+    """For an author's own function, what tells it from any other of the same name."""
 
     @cached_property
     def cells(self) -> list[list[Indices]]:
@@ -85,31 +86,78 @@ class Experiment:
         return [first * 2**look for look in range((most // first).bit_length())][:LOOKS]
 
 
-_EXPERIMENTS: dict[str, list[Experiment]] = defaultdict(list)
+@dataclass(frozen=True, eq=False)
+class Declaration:
+    """One use of `@experiment`."""
+
+    experiment: Experiment
+    claims: Sequence[str]
+    module: str
+    hides: object
+    """What had the function's name before, which is often its claim."""
+
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0]
+
+
+DECLARED: list[Declaration] = []
 _Function = TypeVar("_Function", bound=Measure)
 
 
-def experiment(claims: str, grid: Grid, **options: Any) -> Callable[[_Function], _Function]:
-    """Attach a measuring function to the claims whose ids are listed. Its docstring describes it in the report."""
+def experiment(
+    claims: str,
+    grid: Grid | None = None,
+    *,
+    draws: int | tuple[int, int] = Experiment.draws,
+    paired: str | Sequence[str] = (),
+    vector: str | Sequence[str] = (),
+    exact: bool = False,
+    full: Grid | None = None,
+    batch: int = Experiment.batch,
+) -> Callable[[_Function], _Function]:
+    """Make a function `measure(at, sample)` an experiment for some claims.
 
-    def register(measure: _Function) -> _Function:
-        description = " ".join(inspect.cleandoc(measure.__doc__ or "").split())
-        made = Experiment(measure.__name__, measure, grid, description, **options)
-        for name in claims.split():
-            _EXPERIMENTS[name].append(made)
+    It measures one draw at the point `at`, with the randomness of `sample`, and returns values by symbol name. Its
+    docstring describes it in the report, and its name picks its random streams.
+
+    Args:
+        claims: The ids of the claims, with spaces between them.
+        grid: The points, from `checks.grid.grid`. By default there is one, with no settings.
+        draws: The first and the greatest number of draws, or one number for both. It doubles until a verdict.
+        paired: Axes along which the points get the same random streams, which makes trends far more precise.
+        vector: Paired axes that the function gets whole, as arrays, so that one solution path serves them.
+        exact: Nothing is random, so one call gives the value.
+        full: A larger grid, for the full scale.
+        batch: The most draws in one task of a worker.
+
+    Returns:
+        A decorator, which leaves the function as it is.
+
+    >>> from checks.grid import grid
+    >>> @experiment("mean-square", grid(N=[10, 100]), draws=200)
+    ... def squares(at, sample):
+    ...     "The mean square of N normal entries."
+    ...     return {"X": (sample.rng.standard_normal(at.N) ** 2).mean()}
+    """
+    points = Grid({}, ()) if grid is None else grid
+    if not (isinstance(claims, str) and claims.split() and isinstance(points, Grid) and len(points)):
+        raise InputError('give claim ids and a grid with some points, as in @experiment("my-claim", grid(N=[10, 100]))')
+    first, most = draws if isinstance(draws, Sequence) else (draws, draws)
+    if not all(isinstance(count, Integral) for count in (first, most, batch)) or not 1 <= first <= most or batch < 1:
+        raise InputError(f"draws must be whole numbers, as in (100, 1600), and batch positive; not {draws} and {batch}")
+    paired, vector = (tuple(axes.split() if isinstance(axes, str) else axes) for axes in (paired, vector))
+    for axis in sorted({*paired, *vector} - set(points.values)):
+        raise unknown("axis", axis, points.axes)
+
+    def declare(measure: _Function) -> _Function:
+        name, scope = getattr(measure, "__name__", "measure"), sys._getframe(1).f_globals
+        description = " ".join((measure.__doc__ or "").split())
+        made = Experiment(name, measure, points, description, paired, vector, (first, most), exact, batch, full)
+        DECLARED.append(Declaration(made, claims.split(), scope.get("__name__", ""), scope.get(name)))
         return measure
 
-    return register
-
-
-@cache
-def registry() -> Mapping[str, list[Experiment]]:
-    """The built-in experiments by claim id."""
-    from checks import papers
-
-    for module in walk_packages(papers.__path__, f"{papers.__name__}."):
-        import_module(module.name)
-    return dict(_EXPERIMENTS)
+    return declare
 
 
 def prepared(experiments: Sequence[Experiment]) -> "Job[list[Experiment]]":

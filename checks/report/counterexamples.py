@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from checks import targets
+from checks import catalogue
 from checks.decision.check import Check, Outcome
 from checks.decision.sequential import pursue
 from checks.execution import runner
@@ -57,7 +57,7 @@ def replay(path: Path) -> Finding:
         found = Counterexample(**record)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is not a saved counterexample: {getattr(error, 'strerror', error)}") from None
-    check = targets.one(target, scale)
+    check = catalogue.one(target, scale)
     experiment = next((e for e in check.experiments if e.name == found.experiment), None)
     statement = check.claim.statement
     if statement is None or (experiment is None and check.data is None):

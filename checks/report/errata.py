@@ -2,7 +2,8 @@
 
 import textwrap
 
-from theory import Claim, catalogue
+from checks.catalogue import claims as catalogue
+from theory import Claim
 from theory.claims import Erratum
 
 _INTRODUCTION = """\

@@ -6,7 +6,7 @@ import re
 import pytest
 from scipy.special import lambertw
 
-from checks import targets
+from checks import catalogue
 from checks.calculator import bounds
 from checks.conjecture.build import build
 from checks.execution.settings import Settings
@@ -14,7 +14,7 @@ from gaugecheck.errors import InputError
 
 
 def solution(target, at):
-    check = targets.one(target, "quick") if isinstance(target, str) else build(target, "quick")
+    check = catalogue.one(target, "quick") if isinstance(target, str) else build(target, "quick")
     line = list(bounds.evaluated(check, at, Settings()))[-1].strip()
     number = r"\d[\d.]*(?:e[-+]?\d+)?"
     return re.sub(number, "#", line), [float(value) for value in re.findall(number, line)]

@@ -6,18 +6,16 @@ import numpy as np
 import pytest
 
 import checks
-import theory
-from checks import targets
+from checks import catalogue
 from checks.decision.summary import stated
 from checks.experiment.batch import batches
-from checks.experiment.definition import registry
+from checks.experiment.definition import DECLARED
 from checks.report.artwork import typeset
 from checks.report.errata import CLASSES, page
-from theory.catalogue import HEADLINE
 from theory.statement import ForSome, parts, relation_of
 from theory.symbols import inputs
 
-CLAIMS = theory.catalogue()
+CLAIMS = catalogue.claims()
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +36,13 @@ def supplied():
 
 @pytest.mark.parametrize("name", CLAIMS)
 def test_a_claim_is_complete_and_can_fail(name, supplied):
-    claim, experiments = CLAIMS[name], registry().get(name, [])
+    claim, experiments = CLAIMS[name], catalogue.one(name, "quick").experiments
     assert claim.source
     assert claim.falsehoods
     assert (claim.tolerance or 0) <= 0.05
     assert all(erratum.kind in CLASSES and erratum.place for erratum in claim.errata)
     assert all(experiment.description for experiment in experiments)
-    assert all(map(typeset, stated(targets.one(name, "quick")).latex))
+    assert all(map(typeset, stated(catalogue.one(name, "quick")).latex))
     if not experiments:
         assert checks.check(name).verdict == "proved"
     settings = {setting for experiment in experiments for setting in experiment.grid.values}
@@ -54,12 +52,14 @@ def test_a_claim_is_complete_and_can_fail(name, supplied):
         assert not needed & measured or any(needed <= supplied(experiment) for experiment in experiments)
 
 
-def test_every_experiment_serves_a_claim():
-    assert set(registry()) | set(HEADLINE) <= set(CLAIMS)
+def test_every_experiment_and_headline_names_a_claim():
+    catalogue.resolve(list(CLAIMS), "quick")
+    assert {name for each in DECLARED if each.module.startswith("checks.papers") for name in each.claims} <= set(CLAIMS)
+    assert {name for claim in CLAIMS.values() for name in claim.source.paper.headline} <= set(CLAIMS)
 
 
 def test_the_gauges_suite_loads():
-    assert [bool(check.experiments) for check in targets.checks(["gauges"], "quick")] == [True] * 4
+    assert [bool(check.experiments) for check in catalogue.resolve(["gauges"], "quick")] == [True] * 4
 
 
 def test_the_errata_page_is_current(root):
@@ -75,4 +75,4 @@ def test_remark_vii_1_has_no_erratum():
     "name", ["exponent-ceiling", "bp-zero-signal-rate", "chi-square-windows", "optimal-penalty", "worst-case-residual"]
 )
 def test_a_statement_that_no_paper_makes_is_shown_as_ours(name):
-    assert stated(targets.one(name, "quick")).source.startswith("Our own statement")
+    assert stated(catalogue.one(name, "quick")).source.startswith("Our own statement")

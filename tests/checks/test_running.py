@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import checks
-from checks import session, targets
+from checks import catalogue, session
 from checks.execution.settings import Settings
 from gaugecheck.errors import InputError
 
@@ -55,7 +55,7 @@ class Study:
     def run(self, **options):
         """The estimates, and how many matrices had to be drawn for them. To save time, in this process."""
         before = len(self.calls())
-        points = session.decide(targets.one(str(self.file), "quick"), Settings(**{"jobs": 1} | options)).points
+        points = session.decide(catalogue.one(str(self.file), "quick"), Settings(**{"jobs": 1} | options)).points
         return [point.estimate for point in points], len(self.calls()) - before
 
 
@@ -126,7 +126,7 @@ def test_resuming_never_mixes_the_draws_of_two_runs(study, monkeypatch, undistur
 
 
 def test_built_in_draws_are_reused_beside_those_of_users_code(study, monkeypatch):
-    checks = targets.checks(["descent-cone-width", str(study.file)], "quick")
+    checks = catalogue.resolve(["descent-cone-width", str(study.file)], "quick")
     session.decide(checks[0], Settings(jobs=1))
     stored = []
     monkeypatch.setattr("checks.execution.store.Store.put", lambda store, key, arrays: stored.append(arrays))

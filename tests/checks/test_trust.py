@@ -2,7 +2,7 @@
 
 import pytest
 
-from checks import targets
+from checks import catalogue
 from checks.execution.settings import Settings
 from checks.session import decide
 from checks.trust.faults import FAULTS, with_fault
@@ -15,7 +15,7 @@ NOTICES = dict(
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_gets_a_claim_refuted(fault):
-    assert decide(with_fault(targets.one(NOTICES[fault], "quick"), fault), Settings(jobs=1)).verdict == "refuted"
+    assert decide(with_fault(catalogue.one(NOTICES[fault], "quick"), fault), Settings(jobs=1)).verdict == "refuted"
 
 
 def test_wrong_statements_are_refuted(cli):

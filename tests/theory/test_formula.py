@@ -5,6 +5,7 @@ import pytest
 import sympy as sp
 
 import theory
+from checks import catalogue
 from gaugecheck.arithmetic import calculate
 from gaugecheck.errors import InputError
 from theory.language.parsing import parse_claim, parse_formula, parse_trend, symbol
@@ -124,7 +125,7 @@ def test_printed_text_parses_back(formula):
 
 
 def test_a_statement_gives_its_latex_and_its_numbers():
-    statement = theory.claim("sparse-width").statement
+    statement = catalogue.claims()["sparse-width"].statement
     assert isinstance(statement, sp.Basic)
     assert r"\asymp" in statement._repr_latex_()
     assert theory.evaluate(statement.rhs, {"s": [1, 10], "N": 100}) == pytest.approx([np.log(200), 10 * np.log(20)])

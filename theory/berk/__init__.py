@@ -2,6 +2,7 @@
 
 from theory.claims import Paper
 
+EXPERIMENTS = "checks.papers.berk"
 PAPER = Paper(
     "berk",
     "Berk, Plan and Yilmaz",
@@ -16,4 +17,9 @@ PAPER = Paper(
         "IX": "Results inside the proofs",
         "A": "Appendix",
     },
-)
+    headline=(
+        "ls-cusp", "ls-overconstrained", "qp-right-stability", "program-equivalence", "subgaussian-rip", "sparse-width",
+        "descent-cone-width", "polytope-width-upper", "projection-lemma", "borell-tis", "exponent-ceiling",
+        "ls-tuned-rate", "bp-underconstrained", "bp-minimax",
+    ),
+)  # fmt: skip

@@ -2,6 +2,7 @@
 
 from theory.claims import Paper
 
+EXPERIMENTS = "checks.papers.stojnic"
 PAPER = Paper(
     "stojnic",
     "Stojnic",
@@ -14,4 +15,5 @@ PAPER = Paper(
         "5": "An SOCP with the same error",
         "6": "Numerical results",
     },
+    headline=("phase-transition", "worst-case-error", "worst-case-error-signed"),
 )

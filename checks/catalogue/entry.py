@@ -1,0 +1,87 @@
+"""A claim or conjecture that has been found, and how it becomes a check."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from checks.execution.settings import Scale
+from checks.experiment.definition import Declaration, Experiment, at_scale
+from gaugecheck.errors import InputError, unknown
+from theory import Claim
+from theory.claims import needs_draws
+
+if TYPE_CHECKING:
+    from checks.decision.check import Check
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Enough to list it. Experiments and solvers are imported only for a check."""
+
+    source: Claim | Path | Mapping[str, Any]
+    target: str = ""
+    """What `gaugecheck run` takes for it, if anything."""
+    id: str = ""
+    """Empty for a user's conjecture, which has yet to be read."""
+    title: str = ""
+    suites: Sequence[str] = ()
+    experiments: Callable[[], Sequence[Experiment]] = tuple
+
+    @classmethod
+    def of(cls, claim: Claim, target: str, experiments: Callable[[], Sequence[Experiment]], *suites: str) -> Self:
+        return cls(claim, target, claim.id, claim.title, list(dict.fromkeys([*claim.suites, *suites])), experiments)
+
+    @property
+    def key(self) -> Hashable:
+        """The same, however it was named."""
+        return self.source.resolve() if isinstance(self.source, Path) else id(self.source)
+
+    def check(self, scale: Scale) -> "Check":
+        from checks.decision.check import Check
+
+        if not isinstance(claim := self.source, Claim):
+            from checks import conjecture
+
+            if isinstance(claim, Path):
+                return conjecture.load(claim, scale, self.target)
+            return conjecture.build(claim, scale)
+        experiments = [at_scale(experiment, scale) for experiment in self.experiments()]
+        if not experiments and (claim.statement is None or any(map(needs_draws, claim.statements))):
+            raise InputError(
+                f'{claim.id} needs draws, and has no experiment; write one under @experiment("{claim.id}")'
+            )
+        return Check(claim, self.target, experiments)
+
+
+def conjecture_files(folder: Path) -> list[Path]:
+    found = sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
+    return [file for file in found if file.name != "pyproject.toml"]
+
+
+def claims_in(namespaces: Iterable[Mapping[str, Any]], declared: Iterable[Declaration]) -> list[Claim]:
+    """The claims that have a name in these modules, alone or in a list, or had one until an experiment took it."""
+    hidden = {id(each.experiment.measure): each.hides for each in declared if each.hides is not None}
+    found: dict[str, Claim] = {}
+    for value in (value for namespace in namespaces for value in namespace.values()):
+        value = hidden.get(id(value), value)
+        for claim in value if isinstance(value, tuple | list) else [value]:
+            if isinstance(claim, Claim) and found.setdefault(claim.id, claim) != claim:
+                raise InputError(f"two claims have the id {claim.id!r}")
+    return list(found.values())
+
+
+def by_claim(
+    claims: Iterable[Claim], declared: Iterable[Declaration], prepare: Callable[[int, Experiment], Experiment]
+) -> dict[str, list[Experiment]]:
+    """Each claim's experiments. `prepare` is given each one with its place among the declarations."""
+    found: dict[str, list[Experiment]] = {claim.id: [] for claim in claims}
+    for index, declaration in enumerate(declared):
+        experiment = prepare(index, declaration.experiment)
+        for name in declaration.claims:
+            if name not in found:
+                raise InputError(f"experiment {experiment.name}: {unknown('claim', name, found)}")
+            if any(other.name == experiment.name for other in found[name]):
+                raise InputError(f"two experiments for {name} are called {experiment.name}; give each its own name")
+            found[name].append(experiment)
+    return found
