@@ -57,4 +57,4 @@ def statement(claim: Claim, as_latex: bool) -> str:
         "Controls": [show(control) for control in claim.controls],
     }
     blocks = ["\n  ".join([heading, *lines]) for heading, lines in sections.items() if lines]
-    return printable("\n\n".join([f"{claim.id}: {claim.title}", *blocks]))
+    return printable("\n\n".join([f"{claim.id}: {claim.title}".removesuffix(": "), *blocks]))

@@ -215,3 +215,8 @@ def test_the_store_follows_all_the_code_that_measures_and_no_statement(monkeypat
     for file in ("numerics/model.py", "berk/deviation.py", "berk/sweeps.py", "berk/numerics/caps.py"):
         assert file in read
     assert "theory/berk" not in read
+
+
+def test_show_gives_the_tolerance(cli, write):
+    file = write("paper.py", paper(statement="AtMost(Mean(X), 2), tolerance=0.025"))
+    assert "Tolerance\n  2.5%" in cli("show", file)[1]

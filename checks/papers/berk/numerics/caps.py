@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from numerics.draw import Draw
+from numerics import Draw
 from numerics.problem import Array
 
 SHELLS = 400  # a set's reach is bounded on this many spherical shells

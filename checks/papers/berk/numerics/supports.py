@@ -6,7 +6,7 @@ from scipy import special
 
 from checks.papers.berk.numerics.caps import Cap
 from checks.papers.berk.numerics.spectra import smallest_uniforms
-from numerics.design import Design
+from numerics import Design
 from numerics.gauges import make_gauge
 from numerics.problem import Array
 from numerics.programs import fit

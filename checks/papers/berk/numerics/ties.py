@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from numerics import witness
-from numerics.design import Design
+from numerics import Design, witness
 from numerics.gauges import make_gauge
 from numerics.problem import Array
 from numerics.programs import fit
