@@ -1,7 +1,6 @@
 """Formulas at exact points: a fraction where that is cheap, and else a ball that certainly holds the value."""
 
 import math
-import operator
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
 from typing import Any, TypeAlias, TypeVar
@@ -26,9 +25,14 @@ class Blurred(Stuck):
     """A ball is too wide to tell."""
 
 
+def certain_sign(value: Number) -> set[int]:
+    """The sign alone, or nothing if the ball does not show it."""
+    return {1} if value > 0 else {-1} if value < 0 else {0} if value == 0 else set()
+
+
 def sign(value: Number) -> int:
-    if value > 0 or value < 0 or value == 0:
-        return 1 if value > 0 else -1 if value < 0 else 0
+    if certain := certain_sign(value):
+        return certain.pop()
     raise Blurred("two numbers agree to over 1000 digits, and algebra does not show them equal")
 
 
@@ -142,7 +146,7 @@ def _inverse(name: str, x: Number) -> Number:
 
 
 _OPERATIONS: dict[str, Callable[..., Number]] = {
-    "+": lambda *xs: reduce(lambda x, y: _shortened(operator.add(x, y)), xs),
+    "+": lambda *xs: reduce(lambda x, y: _shortened(x + y), xs),
     "*": lambda *xs: reduce(_product, xs),
     "^": raised, "pi": arb.pi, "log": _log, "abs": abs, "floor": floor, "gamma": _gamma, "binomial": _binomial,
     "rounded": lambda x: x * ROUNDING,

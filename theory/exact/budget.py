@@ -1,7 +1,7 @@
 """The prover's budget. Work is counted and not timed, so a slow machine finds exactly what a fast one does."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from threading import RLock
 from typing import TypeVar
@@ -61,3 +61,10 @@ def attempt(method: Callable[[], _Value], share: float = 1, most: int = STEPS) -
         return None
     finally:
         _meter.reserved = reserved
+
+
+def if_defined(method: Callable[[], _Value], share: float = 1, most: int = STEPS) -> _Value | None:
+    """As `attempt`, and also None if a formula on the way is undefined."""
+    with suppress(Undefined):
+        return attempt(method, share, most)
+    return None

@@ -1,7 +1,7 @@
 """Bounds on formulas over boxes. Ends are rounded outward, and may be infinite. Undefined values do not count."""
 
 from collections.abc import Callable, Mapping
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import NamedTuple
 
 from flint import arb, fmpq
@@ -161,15 +161,10 @@ class Box:
 
     def __init__(self, sides: Mapping[str, Interval]) -> None:
         self.sides = sides
-        self._known: dict[Node, Interval] = {}
+        self.bounds = cache(self._bounds)
 
-    def bounds(self, node: Node) -> Interval:
-        if node not in self._known:
-            spend(2)
-            self._known[node] = self._work_out(node)
-        return self._known[node]
-
-    def _work_out(self, node: Node) -> Interval:
+    def _bounds(self, node: Node) -> Interval:
+        spend(2)
         if node.op == "number":
             return around(node.value)
         if node.op == "symbol":

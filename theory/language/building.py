@@ -52,14 +52,11 @@ def simplified(function: type, *operands: sp.Expr) -> sp.Basic:
         return sp.Rational(int(value.p), int(value.q))
     if function in (sp.Max, sp.Min) and len(written.atoms(sp.Max, sp.Min)) + len(operands) > MOST_COMPARED + 1:
         return written
-    if (
-        value is not None
-        and not written.has(sp.Float)
-        and (_is_long(function, operands) or not _fits(value, MAX_EXPONENT))
-    ):
+    long = _is_long(function, operands)
+    if value is not None and not written.has(sp.Float) and (long or not _fits(value, MAX_EXPONENT)):
         with budget():
             return sp.Float(arb(value).mid().str(DIGITS, radius=False), DIGITS)
-    if _is_long(function, operands):
+    if long:
         operands = (*operands[:-1], operands[-1].evalf(DIGITS))
     result = _defined(function(*operands))
     other = None if value is None or result == written else _value(result)
@@ -109,13 +106,8 @@ def _value(formula: sp.Basic) -> Number | None:
         value = attempt(lambda: Point({}).value(node)) if value is None else value
     steep = formula.func in (sp.Pow, sp.exp, sp.sinh, sp.cosh, sp.erfc, sp.gamma, sp.factorial, sp.binomial)
     huge = value is None and steep and any(abs(_value(operand) or 0) > WIDEST for operand in formula.args)
-    periodic = formula.func in (
-        sp.sin,
-        sp.cos,
-        sp.tan,
-        sp.floor,
-        sp.ceiling,
-    )  # these need every digit of a large number
+    # These need every digit of a large number.
+    periodic = formula.func in (sp.sin, sp.cos, sp.tan, sp.floor, sp.ceiling)
     huge |= periodic and abs(_value(formula.args[0]) or 0) > 2**balls.LONGEST
     if huge or (value is not None and not _fits(value, WIDEST)):
         raise OverflowError

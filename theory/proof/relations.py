@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -12,16 +11,16 @@ from flint import fmpq
 from gaugecheck.errors import InputError
 from theory.exact import balls
 from theory.exact.balls import Point
-from theory.exact.budget import STEPS, Stuck, Undefined, attempt, budget
+from theory.exact.budget import STEPS, Stuck, budget, if_defined
 from theory.exact.tree import Node, call, difference, infinity, number, tree
 from theory.language.printing import text
 from theory.proof.cases.domain import Domain
 from theory.proof.comparisons.comparer import Comparer
 from theory.proof.decision import Decision, EmptyDomain, settings
 from theory.proof.limits.asymptotics import Follower
-from theory.proof.limits.eventually import Question
+from theory.proof.limits.question import Approach, Question
 from theory.proof.signs.goals import Prover
-from theory.proof.signs.strategy import new_prover
+from theory.proof.signs.strategy import METHODS
 from theory.statement import Asymptotic, AtLeast, Below, BigO, BigOmega, Equal, Relation, Tends, Toward
 from theory.symbols import Root, expand_definitions, inputs
 
@@ -63,16 +62,15 @@ def sign_at(lhs: sp.Expr, rhs: sp.Expr, values: Mapping[str, float]) -> int | No
     exact = {name: fmpq(*Fraction(str(x)).as_integer_ratio()) for name, x in values.items() if math.isfinite(x)}
     if not inputs(lhs) | inputs(rhs) <= exact.keys() or expand_definitions(sp.Tuple(lhs, rhs)).has(Root):
         return None  # a root would use up the budget
-    with budget(STEPS_FOR_A_SIGN), suppress(Undefined):
-        return attempt(lambda: balls.sharpened(lambda: balls.sign(Point(exact).value(difference(lhs, rhs)))))
-    return None
+    with budget(STEPS_FOR_A_SIGN):
+        return if_defined(lambda: balls.sharpened(lambda: balls.sign(Point(exact).value(difference(lhs, rhs)))))
 
 
 def _decisions(
     relation: Relation, hypotheses: Sequence[sp.Basic], cases: Sequence[Case]
 ) -> Iterator[tuple[Case, Decision]]:
     """For each case that has a point in the domain, and each trend."""
-    prover, words, first = new_prover(), "", True
+    prover, words, first = Prover(METHODS), "", True
     for case in ({name: value for name, value in case.items() if value != name} for case in cases):
         for toward in relation.trends if isinstance(relation, Asymptotic) else [None]:
             try:
@@ -86,10 +84,8 @@ def _decisions(
                 continue
             except (Stuck, RecursionError) as obstacle:
                 cause = obstacle if isinstance(obstacle, Stuck) else "it is nested too deeply"
-                yield (
-                    case,
-                    Decision(None, f"It was neither proved nor refuted{f' for {words}' * bool(words)}: {cause}."),
-                )
+                scope = f" for {words}" if words else ""
+                yield case, Decision(None, f"It was neither proved nor refuted{scope}: {cause}.")
             first = False
     if first:
         domain_words = f" ({words})" if words else ""
@@ -120,4 +116,4 @@ def _follower(
     else:
         rhs = tree(relation.rhs).at(values)
         question = Question(lhs, rhs, tends="ratio" if rhs.symbols & domain.tied_to(name) else "value")
-    return Follower(question, domain, name, toward.rising, prover)
+    return Follower(question, Approach(domain, name, toward.rising), prover)

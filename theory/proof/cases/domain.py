@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import sympy as sp
 
+from theory.exact.balls import Number, Point
 from theory.exact.budget import Stuck
 from theory.exact.tree import Node, call, symbol, tree
 from theory.language.printing import text
@@ -84,9 +86,12 @@ class Domain:
         """The box of the ranges, before any condition."""
         cell = Cell({})
         for name, sides in self.ranges.items():
-            cell, x = cell.with_variable(sides, name)
-            cell = cell.with_value(name, x)
+            cell = cell.with_symbol(name, sides)
         return cell
+
+    def point(self, cell: Cell, sample: dict[Any, Number]) -> Point:
+        """The symbols' values at a sample of a cell's variables."""
+        return Point({name: cell.values[name].ball(sample) for name in self.ranges})
 
 
 @lru_cache(maxsize=256)

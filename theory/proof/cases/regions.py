@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import cached_property
 from itertools import count, product
 from typing import Literal, NamedTuple
@@ -40,6 +41,10 @@ class Range(NamedTuple):
         return fmpq((point + fmpq(2, 5)).floor()) if self.kind == "whole" else point
 
     @property
+    def is_point(self) -> bool:
+        return self.low is not None and self.low == self.high
+
+    @property
     def interval(self) -> Interval:
         low = intervals.LINE.low if self.low is None else intervals.around(self.low).low
         return Interval(low, intervals.LINE.high if self.high is None else intervals.around(self.high).high)
@@ -66,12 +71,9 @@ def short(value: Number) -> str:
     if places is None or (value.q < 10 and places):
         return str(value)
     digits = str(abs(value.p) * 10**places // value.q)
-    kept = digits.rstrip("0")
-    if places > len(digits) + 3 or len(digits) - len(kept) > 5:
-        mantissa = f"{kept[0]}.{kept[1:]}".rstrip(".")
-        return f"{'-' * (value < 0)}{mantissa}e{len(digits) - 1 - places}"
-    digits = digits.rjust(places + 1, "0")
-    return "-" * (value < 0) + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    zeros = len(digits) - len(digits.rstrip("0"))
+    number = Decimal(f"{'-' * (value < 0)}{digits.rstrip('0') or 0}e{zeros - places}")
+    return f"{number:e}".replace("e+", "e") if places > len(digits) + 3 or zeros > 5 else f"{number:f}"
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,9 @@ class Cell:
     def box(self) -> tuple[tuple[Atom, Range], ...]:
         return tuple(sorted(self.ranges.items()))
 
+    def variable(self, name: str) -> Atom:
+        return next(x for x in self.ranges if x == name)
+
     def about(self, term: Term) -> "Cell":
         """The box of the term's own variables."""
         return Cell({x: sides for x, sides in self.box if x in term.variables})
@@ -101,8 +106,17 @@ class Cell:
     def bounds(self, term: Term) -> Interval:
         return term.bounds({x: sides.interval for x, sides in self.box})
 
-    def distances(self) -> list[tuple[Number, ...]]:
-        return list(_spread(len(self.box)))
+    def distances(self) -> Iterator[tuple[Number, ...]]:
+        """Distances for each side of the box: its corners, points near its centre, and an even scatter."""
+        if (sides := len(self.box)) < 2:
+            yield from product(DISTANCES, repeat=sides)
+            return
+        yield from product(_CORNERS, repeat=sides) if sides < 4 else ((corner,) * sides for corner in _CORNERS)
+        for moved in range(sides):
+            yield tuple(_OUTWARD[0] if side == moved else fmpq(1) for side in range(sides))
+        strides = [_STRIDES[side % len(_STRIDES)] * (1 + side // len(_STRIDES)) for side in range(sides)]
+        for index in range(1, SCATTERED + 1):
+            yield tuple(DISTANCES[index * stride % 10**6 * len(DISTANCES) // 10**6] for stride in strides)
 
     def samples(self) -> list[dict[Atom, Number]]:
         """Points of the box, in order if it has one side."""
@@ -120,6 +134,11 @@ class Cell:
     def with_value(self, key: Hashable, value: Term) -> "Cell":
         return replace(self, values={**self.values, key: value})
 
+    def with_symbol(self, name: str, sides: Range) -> "Cell":
+        """The cell with a symbol that is its own variable."""
+        cell, x = self.with_variable(sides, name)
+        return cell.with_value(name, x)
+
     def put(self, x: Atom, value: Term) -> "Cell":
         """The cell on which x has that value."""
         return Cell(
@@ -130,7 +149,7 @@ class Cell:
 
     def within(self, x: Atom, sides: Range) -> "Cell":
         """The cell on which x has that range. A negative variable becomes minus a positive one."""
-        if sides.low is not None and sides.low == sides.high:
+        if sides.is_point:
             return self.put(x, constant(sides.low))
         if sides.high is not None and sides.high <= 0:
             cell, new = self.with_variable(Range(-sides.high, None if sides.low is None else -sides.low, sides.kind))
@@ -177,16 +196,3 @@ class Cell:
 
 def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def _spread(sides: int) -> Iterator[tuple[Number, ...]]:
-    """Distances for each side of a box: its corners, points near its centre, and an even scatter."""
-    if sides < 2:
-        yield from product(DISTANCES, repeat=sides)
-        return
-    yield from product(_CORNERS, repeat=sides) if sides < 4 else ((corner,) * sides for corner in _CORNERS)
-    for moved in range(sides):
-        yield tuple(_OUTWARD[0] if side == moved else fmpq(1) for side in range(sides))
-    strides = [_STRIDES[side % len(_STRIDES)] * (1 + side // len(_STRIDES)) for side in range(sides)]
-    for index in range(1, SCATTERED + 1):
-        yield tuple(DISTANCES[index * stride % 10**6 * len(DISTANCES) // 10**6] for stride in strides)

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 from flint import fmpq
 
 from theory.exact import balls
 from theory.exact.budget import Stuck, spend
-from theory.proof.cases.regions import Cell, Range
+from theory.proof.cases.regions import NATURAL, Cell, Range
 from theory.proof.normal_form.factors import cleared, factored, plain_sign
 from theory.proof.normal_form.functions import inverse
 from theory.proof.normal_form.roots import roots
-from theory.proof.normal_form.terms import Atom, Term, alone, constant
+from theory.proof.normal_form.terms import Atom, Term, alone, constant, slope_of
 
 Signs: TypeAlias = Callable[[Term, Cell], set[int]]
 """The signs that a term may have on a cell: certainly no others."""
@@ -80,9 +81,7 @@ class Splitter:
         first: list[Term] = []
         for factor in (factor for factor in factors if self.solve or len(factor.variables) == 1):
             oriented = factor * balls.sign(number)
-            for x in sorted(
-                sorted(factor.variables, reverse=self.backwards), key=lambda x: self._cost(cell, oriented, x)
-            ):
+            for x in sorted(sorted(factor.variables, reverse=self.backwards), key=partial(self._cost, cell, oriented)):
                 try:
                     for root in roots(factor, x, lambda part: strict_sign(self._on_box(part, cell), part)):
                         if found := self._cut(cell, x, root):
@@ -104,8 +103,7 @@ class Splitter:
 
     def _cost(self, cell: Cell, term: Term, x: Atom) -> tuple[bool, ...]:
         """It is best to solve for a variable that is linear and has no upper end, and that makes the term rise."""
-        groups = term.collected(lambda atom, _: x in atom.variables)
-        slope = groups.get(((x, 1),)) if groups.keys() <= {(), ((x, 1),)} else None
+        slope = slope_of(groups := term.in_variable(x), x)
         rises = any(monomial and plain_sign(part) > 0 for monomial, part in groups.items())
         whole, unit = cell.ranges[x].kind == "whole", slope is not None and slope.rational in (1, -1)
         plain = all(atom == x for monomial in groups for atom, _ in monomial)
@@ -135,14 +133,8 @@ class Splitter:
         """Where it can, this says that another variable is large, which keeps terms simple and integers whole."""
         low, _, kind = cell.ranges[x]
         for y in sorted(root.variables):
-            groups = root.collected(lambda atom, _, y=y: y in atom.variables)  # type: ignore[misc]
-            slope, other = groups.get(((y, 1),)), cell.ranges[y]
-            if (
-                slope is None
-                or not groups.keys() <= {(), ((y, 1),)}
-                or plain_sign(slope) <= 0
-                or other.high is not None
-            ):
+            groups, other = root.in_variable(y), cell.ranges[y]
+            if (slope := slope_of(groups, y)) is None or plain_sign(slope) <= 0 or other.high is not None:
                 continue
             least = (alone(x) - groups.get((), constant(0))) * inverse(slope, 1)
             fits = other.kind == kind == "open" or (other.kind == kind and cell.is_integer(least))
@@ -152,7 +144,7 @@ class Splitter:
         if kind == "open":
             return [cell.between(x, None if low is None else constant(low), root)]
         if low is None:
-            wider, d = cell.with_variable(Range(fmpq(1), None, "whole"))
+            wider, d = cell.with_variable(NATURAL)
             return [wider.put(x, root - d)]
         wider, u = cell.with_variable(Range(fmpq(0), fmpq(1)))
         return [cell.put(x, constant(low)), wider.put(x, (root - low) * u + low)]
@@ -162,7 +154,7 @@ def _above(cell: Cell, x: Atom, root: Term) -> Cell:
     _, high, kind = cell.ranges[x]
     if kind == "open":
         return cell.between(x, root, None if high is None else constant(high))
-    wider, d = cell.with_variable(Range(fmpq(1), None, "whole"))
+    wider, d = cell.with_variable(NATURAL)
     return wider.put(x, root + d)
 
 

@@ -25,7 +25,7 @@ def subdivide(box: Mapping[_Name, Range], settled: Callable[[Mapping[_Name, Rang
             pieces += 1
             continue
         order = [names[(turn + step) % len(names)] for step in range(len(names))]
-        name = next((name for name in order if piece[name].low is None or piece[name].low != piece[name].high), None)
+        name = next((name for name in order if not piece[name].is_point), None)
         if name is None or (point := middle(piece[name])).height_bits() > FINEST:
             open_ = True
             continue

@@ -1,15 +1,16 @@
 """A formula as a smooth term on one cell. Each absolute value, maximum and floor asks for a case distinction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from math import factorial
+from typing import Self
 
 from flint import arb, fmpq
 
 from theory.exact import balls, tree
 from theory.exact.budget import Stuck, Undefined, spend
 from theory.exact.tree import Node, call, symbol
-from theory.proof.cases.regions import Cell, Range
+from theory.proof.cases.regions import REAL, Cell, Range
 from theory.proof.cases.splitting import FEW, Outside, Refine, Signs, Varies, strict_sign
 from theory.proof.normal_form import functions
 from theory.proof.normal_form.functions import FUNCTIONS, PI
@@ -41,9 +42,11 @@ class Translator:
     def _known_sign(self, term: Term) -> int:
         return min(signs) if len(signs := self._signs(term, Cell(self.cell.ranges))) == 1 else 0
 
-    def require(self, conditions: Sequence[Node]) -> None:
+    def given(self, conditions: Sequence[Node]) -> Self:
+        """Raises `Outside` unless the conditions hold on the cell."""
         if not self.holds(Node("and", tuple(conditions))):
             raise Outside
+        return self
 
     def holds(self, condition: Node) -> bool:
         """An `integer` condition that cannot be tested counts as met, which only makes the domain larger."""
@@ -76,10 +79,10 @@ class Translator:
         return self._known[node]
 
     def _work_out(self, node: Node) -> Term:
-        if node.op in ("number", "symbol", "pi"):
-            return (
-                PI if node.op == "pi" else constant(node.value) if node.op == "number" else self.cell.values[node.value]
-            )
+        if node.op == "symbol":
+            return self.cell.values[node.value]
+        if not node.args:
+            return PI if node.op == "pi" else constant(node.value)
         if node.op == "root":
             return self._root(node)
         args = [self.term(arg) for arg in node.args]
@@ -178,7 +181,8 @@ class Translator:
         """Where it takes many values, it is a new whole variable n, and only the cells with n ≤ x < n + 1 are kept."""
         if node in self.cell.values:
             n = self.cell.values[node]
-            self._keep_if(lambda: self.nonnegative(x - n), lambda: not self.nonnegative(x - n - 1))
+            if not self.nonnegative(x - n) or self.nonnegative(x - n - 1):
+                raise Outside
             return n
         whole = total(part for monomial, c in x if self.cell.is_integer(part := Term({monomial: c})))
         rest = x - whole
@@ -197,21 +201,17 @@ class Translator:
         """It is a new variable, and only the cells on which it solves its equation are kept."""
         gap, low, high = node.args
         if node not in self.cell.values:
-            wider, t = self.cell.with_variable(Range(None, None))
+            wider, t = self.cell.with_variable(REAL)
             raise Refine([wider.with_value(node, t)])
         t = self.cell.values[node]
-        self._keep_if(lambda: self.nonnegative(t - self.term(low)), lambda: self.nonnegative(self.term(high) - t))
+        if not (self.nonnegative(t - self.term(low)) and self.nonnegative(self.term(high) - t)):
+            raise Outside
         if any(part.op in ("root", "floor") and node.value in part.symbols for part in gap.walk()):
             raise Stuck("the prover cannot work with one root inside another")
         inner = Translator(self.cell, self._signs)
         inner._known[symbol(node.value)] = t
-        if not inner.holds(Node("=", (gap,))):
-            raise Outside
+        inner.given([call("=", gap)])
         return t
-
-    def _keep_if(self, *tests: Callable[[], bool]) -> None:
-        if not all(test() for test in tests):
-            raise Outside
 
 
 def _enclosure(number: Term) -> tuple[balls.Number, balls.Number]:

@@ -9,7 +9,7 @@ from flint import arb
 
 from theory.exact import balls
 from theory.exact.balls import Point
-from theory.exact.budget import Stuck, Undefined, attempt
+from theory.exact.budget import Stuck, Undefined, attempt, if_defined
 from theory.exact.tree import Node
 from theory.proof.cases.domain import Domain
 from theory.proof.cases.regions import Cell, listed
@@ -76,7 +76,7 @@ class Comparer:
                 attempt(partial(self._pin_integers, splitter), 0.5)
             proof = attempt(partial(self._prove, cells, SHALLOW), 0.1) if covered else None
             if proof is None and len(seen) == 1:
-                self._look_closely(cells if covered else [*cells, (start, None)])
+                attempt(partial(self._look_closely, cells if covered else [*cells, (start, None)]), 0.15)
                 proof = (
                     attempt(self._subdivided, 0.06) or attempt(self._generalised, 0.3) or attempt(self._unsolved, 0.1)
                 )
@@ -95,8 +95,7 @@ class Comparer:
 
     def _cases(self, splitter: Splitter, starts: list[Cell]) -> Iterator[tuple[Cell, Term]]:
         def margin(cell: Cell) -> Term:
-            translator = Translator(cell, self.prover.signs)
-            translator.require(self.domain.conditions)
+            translator = Translator(cell, self.prover.signs).given(self.domain.conditions)
             try:
                 return translator.term(self.search.margin)
             except Undefined:
@@ -121,13 +120,10 @@ class Comparer:
                     return
 
     def _look_closely(self, cells: Sequence[tuple[Cell, Term | None]]) -> None:
-        def descend() -> None:
-            for cell, term in sorted(cells, key=lambda pair: len(pair[0].box)):
-                if term is None or self._on(cell, term, 0) is None:
-                    attempt(partial(self.search.probe_ends, cell), 0.2)
-                    attempt(partial(self.search.descend, cell, term), 0.6)
-
-        attempt(descend, 0.15)
+        for cell, term in sorted(cells, key=lambda pair: len(pair[0].box)):
+            if term is None or self._on(cell, term, 0) is None:
+                attempt(partial(self.search.probe_ends, cell), 0.2)
+                attempt(partial(self.search.descend, cell, term), 0.6)
 
     def _on(self, cell: Cell, term: Term, depth: int) -> Steps | None:
         if self.claim.op != "=":
@@ -204,11 +200,9 @@ class Comparer:
             left, right = (float(arb(point.value(side)).mid()) for side in self.sides)
             return [(left, right, fails(self.claim))]
 
-        with suppress(Undefined):
-            return attempt(sides) or []
-        return []
+        return if_defined(sides) or []
 
     def _tried(self) -> list[tuple[float, float, bool]]:
         cell = self.widest
-        points = (Point({name: cell.values[name].ball(p) for name in self.domain.ranges}) for p in cell.samples())
+        points = (self.domain.point(cell, sample) for sample in cell.samples())
         return [sides for point in points for sides in self._plotted(point)]

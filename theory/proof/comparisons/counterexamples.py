@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -11,7 +10,7 @@ from flint import arb, fmpq
 
 from theory.exact import balls
 from theory.exact.balls import SIGNS, Blurred, Number, Point
-from theory.exact.budget import Stuck, Undefined, attempt
+from theory.exact.budget import Stuck, Undefined, attempt, if_defined
 from theory.exact.intervals import Box
 from theory.exact.tree import Node
 from theory.proof.cases.domain import Domain
@@ -64,11 +63,9 @@ class Search:
                 return
             self.inhabited = True
             if not self.holds(self.claim, point):
-                raise (
-                    Found(point)
-                    if self.domain.complete
-                    else Stuck("it fails without a hypothesis that could not be used")
-                )
+                if not self.domain.complete:
+                    raise Stuck("it fails without a hypothesis that could not be used")
+                raise Found(point)
 
     def _examine_sample(self, cell: Cell, sample: Mapping[Any, Number | Term]) -> None:
         """A symbol that should be an integer is rounded both ways."""
@@ -86,8 +83,7 @@ class Search:
             for chosen in product(*options):
                 self.examine(dict(zip(self.domain.ranges, chosen, strict=True)))
 
-        with suppress(Undefined):
-            attempt(examine, 0.5, CONFIRMATION_STEPS)
+        if_defined(examine, 0.5, CONFIRMATION_STEPS)
 
     def _margin(self, cell: Cell, term: Term | None) -> Callable[[dict[Any, Number]], Number]:
         """The margin as a function of the cell's variables: by its term if it has one. It is NaN outside the domain."""
@@ -96,19 +92,14 @@ class Search:
             if term is not None:
                 inside = all(fact.ball(sample) * sign > 0 for fact, sign in cell.facts)
                 return term.ball(sample) if inside else arb.nan()
-            point = Point({name: cell.values[name].ball(sample) for name in self.domain.ranges})
-            try:
-                found = attempt(
-                    lambda: point.value(self.margin) if all(map(point.holds, self.domain.conditions)) else None
-                )
-            except Undefined:
-                found = None
+            point, conditions = self.domain.point(cell, sample), self.domain.conditions
+            found = if_defined(lambda: point.value(self.margin) if all(map(point.holds, conditions)) else None)
             return arb.nan() if found is None else found
 
         return margin
 
     def _breaks(self, margin: Number) -> bool:
-        return (margin < 0 or margin > 0 or margin == 0) and balls.sign(margin) not in SIGNS[self.claim.op]
+        return bool(balls.certain_sign(margin) - SIGNS[self.claim.op])
 
     def sample(self, cell: Cell, term: Term | None = None) -> None:
         margin = self._margin(cell, term)
@@ -152,13 +143,8 @@ class Search:
             try:
                 heights = [height(logs, relative) for logs in grid]
                 for start in _starts(grid, heights):
-                    simplex = np.vstack([start, start + np.eye(len(start)) / 4])
-                    options = {
-                        "maxfev": EVALUATIONS * len(start),
-                        "xatol": 1e-15,
-                        "fatol": 0,
-                        "initial_simplex": simplex,
-                    }
+                    options: dict[str, Any] = {"maxfev": EVALUATIONS * len(start), "xatol": 1e-15, "fatol": 0}
+                    options["initial_simplex"] = np.vstack([start, start + np.eye(len(start)) / 4])
                     with np.errstate(invalid="ignore"):
                         minimize(height, start, (relative,), "Nelder-Mead", options=options)
             except _Below as below:
@@ -178,8 +164,8 @@ class Search:
                     return True
             except Undefined:
                 return True
-            single = all(sides.low is not None and sides.low == sides.high for sides in piece.values())
-            sample: dict[Any, Number] = {name: sides.low if single else _inside(sides) for name, sides in piece.items()}
+            single = all(sides.is_point for sides in piece.values())
+            sample: dict[Any, Number] = {name: r.low if r.is_point else middle(r) for name, r in piece.items()}
             if single or self._breaks(value := margin(sample)) or (not self.inhabited and arb(value).is_finite()):
                 self.examine({name: constant(sample[name]) for name in piece})
             return single
@@ -190,10 +176,6 @@ class Search:
 
 class _Below(Exception):
     """A descent has reached a negative margin."""
-
-
-def _inside(sides: Range) -> Number:
-    return sides.low if sides.low is not None and sides.low == sides.high else middle(sides)
 
 
 def _near(value: float, accuracy: float) -> Number:

@@ -8,13 +8,13 @@ from flint import fmpq
 
 from theory.exact.budget import Stuck, Undefined, attempt
 from theory.exact.tree import Node, call, number, symbol
-from theory.proof.cases.domain import Domain
-from theory.proof.cases.regions import NATURAL, Cell, Range, listed
+from theory.proof.cases.regions import NATURAL, Cell, listed
 from theory.proof.cases.splitting import Outside, Splitter
 from theory.proof.decision import Decision, EmptyDomain, exactly, settings
 from theory.proof.limits import families
-from theory.proof.limits.eventually import Eventually, Question
+from theory.proof.limits.eventually import Eventually
 from theory.proof.limits.families import Family
+from theory.proof.limits.question import Approach, Question
 from theory.proof.limits.uniform import Uniform
 from theory.proof.normal_form.functions import substituted
 from theory.proof.normal_form.terms import Term, constant
@@ -25,18 +25,22 @@ TRIED_VALUES = 4  # of the fixed symbols, in a case that fails
 
 
 class Follower:
-    def __init__(self, question: Question, domain: Domain, name: str, rising: bool, prover: Prover) -> None:
-        self.question, self.domain, self.name, self.rising, self.prover = question, domain, name, rising, prover
-        self.tied = domain.tied_to(name) - {name}
-        self.fixed = set(domain.ranges) - self.tied - {name}
-        self.trend = f"{name} -> {'oo' if rising else 0}"
+    """Proves or refutes one limit or order."""
+
+    def __init__(self, question: Question, approach: Approach, prover: Prover) -> None:
+        self.question, self.approach, self.prover = question, approach, prover
+        self.domain, self.name, self.rising = approach.domain, approach.name, approach.rising
+        self.tied, self.fixed = approach.tied, approach.fixed
+        self.trend = f"{self.name} -> {'oo' if self.rising else 0}"
+        self.integers = Cell({}).with_symbol(self.name, NATURAL)
+        """Where the index of a family runs."""
         self.inside: list[Family] = []
         """Families that are known to stay in the domain."""
 
     @property
     def scope(self) -> str:
-        uniformly = f", uniformly in {listed(sorted(self.tied))}" if self.tied else ""
-        each = f", for each fixed {listed(sorted(self.fixed))}" if self.fixed else ""
+        uniformly = f", uniformly in {listed(self.tied)}" if self.tied else ""
+        each = f", for each fixed {listed(self.fixed)}" if self.fixed else ""
         return f"{self.domain.words}{uniformly}{each}"
 
     def decide(self) -> Decision:
@@ -57,13 +61,12 @@ class Follower:
 
     def _along(self, family: Family, start: Cell, question: Question) -> list[tuple[Cell, tuple[bool, str]]]:
         """The answer on each case of the variables that stay fixed."""
-        x = next(x for x in start.ranges if x == self.name)
+        x = start.variable(self.name)
         conditions = [condition.at(family) for condition in self.domain.all_conditions]
         question = replace(question, lhs=question.lhs.at(family), rhs=question.rhs.at(family))
 
         def answer(cell: Cell) -> tuple[bool, str]:
-            translator = Eventually(cell, self.prover.signs, x)
-            translator.require(conditions)
+            translator = Eventually(cell, self.prover.signs, x).given(conditions)
             try:
                 return translator.answer(question)
             except Undefined:
@@ -71,15 +74,10 @@ class Follower:
 
         return list(Splitter(self.prover.signs).cases(start, answer))
 
-    def _start(self, values: Mapping[Hashable, Term], sides: Range = NATURAL) -> Cell:
-        cell, x = Cell({}, values).with_variable(sides, self.name)
-        return cell.with_value(self.name, x)
-
     def _for_each_value(self) -> Decision:
         t, sides = symbol(self.name), self.domain.ranges[self.name]
         paths = [t] if self.rising else [t**-1, *([-(t**-1)] * (sides.low is None))]
-        start, x = self.domain.cell.with_variable(sides._replace(low=fmpq(1)), self.name)
-        start, cases = start.with_value(self.name, x), []
+        start, cases = self.domain.cell.with_symbol(self.name, sides._replace(low=fmpq(1))), []
         for path in paths:
             found = self._along({self.name: path}, start, self.question)
             cases += [(path, cell, *answer) for cell, answer in found]
@@ -88,12 +86,8 @@ class Follower:
         witnessed = False
         for path, cell, holds, _ in sorted(cases, key=lambda case: case[2]):
             for values in [] if holds and witnessed else self._values_in(cell):
-                again = attempt(
-                    partial(
-                        self._along, {self.name: path}, self._start(values, cell.ranges[x.atoms[0]]), self.question
-                    ),
-                    0.5,
-                )
+                start = Cell({}, values).with_symbol(self.name, cell.ranges[cell.variable(self.name)])
+                again = attempt(partial(self._along, {self.name: path}, start, self.question), 0.5)
                 if again and not any(answer[0] for _, answer in again) and self.domain.complete:
                     point = {str(name): exactly(value) for name, value in values.items()}
                     return self._refuted(point, "at", again[0][1][1], " from below" * (path is not paths[0]))
@@ -105,32 +99,29 @@ class Follower:
         _, cell, _, why = max(cases, key=lambda case: len(case[1].box))
         fixed = Cell(
             {y: r for y, r in cell.box if y != self.name and r.kind != "closed"},
-            {n: cell.values[n] for n in sorted(self.fixed)},
+            {n: cell.values[n] for n in self.fixed},
         )
         changed = len(cases) > 1 or any(name != value.text for name, value in fixed.values.items())
-        case = (
-            f", {f'in the first of {len(cases)} cases, ' if len(cases) > 1 else ''}where {fixed.described()}"
-            if changed and self.fixed
-            else ""
-        )
+        which = f"in the first of {len(cases)} cases, " if len(cases) > 1 else ""
+        case = f", {which}where {fixed.described()}" if changed and self.fixed else ""
         return Decision(True, f"It holds for {self.scope}. By an expansion as {self.trend}, {why}{case}.")
 
     def _values_in(self, cell: Cell) -> list[dict[Hashable, Term]]:
         box = Cell({y: sides for y, sides in cell.box if y != self.name and sides.kind != "closed"})
         samples = sorted(box.samples(), key=lambda sample: sum(value.height_bits() for value in sample.values()))
         exact = [{y: constant(value) for y, value in sample.items()} for sample in samples[:TRIED_VALUES]]
-        return [{name: substituted(cell.values[name], at) for name in sorted(self.fixed)} for at in exact]
+        return [{name: substituted(cell.values[name], at) for name in self.fixed} for at in exact]
 
     def _refuted(self, point: Mapping[str, str], preposition: str, why: str, side: str = "") -> Decision:
         place = f" {preposition} {settings(point)}" if point else ""
         return Decision(False, f"It fails{place}: {why} as {self.trend}{side}. The domain is {self.scope}.", point)
 
     def _refutation(self) -> Decision | None:
-        for path in families.paths(self.question, self.domain, self.name, self.rising):
-            found = list(families.families(self.question, self.domain, self.name, self.rising, path, self.tied))
+        for path in families.paths(self.question, self.approach):
+            found = list(families.families(self.question, self.approach, path))
             ranked = sorted(found, key=lambda family: -families.suspicion(self.question, family, self.name))
             for family in [*found[:2], *ranked[:EXPANDED_FAMILIES]]:
-                if cases := attempt(partial(self._along, family, self._start({}), self.question), 0.3):
+                if cases := attempt(partial(self._along, family, self.integers, self.question), 0.3):
                     self.inside.append(family)
                     if self.domain.complete and not any(holds for _, (holds, _) in cases):
                         return self._along_family(family, cases[0][1][1])
@@ -141,9 +132,8 @@ class Follower:
     def _along_family(self, family: Family, why: str) -> Decision:
         """The index is the trend's own symbol if the path is all the integers, and else a new name."""
         plain = family[self.name] == symbol(self.name)
-        index = (
-            self.name if plain else next(name for name in ("n", "k", "j", "i", "n_") if name not in self.domain.ranges)
-        )
+        unused = (name for name in ("n", "k", "j", "i", "n_") if name not in self.domain.ranges)
+        index = self.name if plain else next(unused)
         cell, x = Cell({}).with_variable(NATURAL, index)
         translator = Eventually(cell.with_value(self.name, x), self.prover.signs, x.atoms[0])
 
@@ -161,7 +151,7 @@ class Follower:
         return self._refuted(point, "along", why, "" if plain else f" with {index} = 1, 2, 3, …")
 
     def _uniformly(self) -> str:
-        question, uniform = self.question, Uniform(self.domain, self.name, self.rising, self.fixed, self.prover)
+        question, uniform = self.question, Uniform(self.approach, self.prover)
         a, b = question.lhs, question.rhs
         if question.tends is None:
             above = [uniform.bound(a, b, False, "bound the left side by C times the right")] if question.above else []
@@ -173,19 +163,17 @@ class Follower:
         rates = {f"{size}^({q})": large ** fmpq(q) for q in (1, "1/2", "1/4", "1/16")}
         rates |= {f"log({size})": log, f"log({size})^(1/4)": log ** fmpq(1, 4), f"log(log({size}))": call("log", log)}
         gap = {"ratio": a / b - 1, "value": a if b is number(0) else a - b, "oo": a, "-oo": -a}[question.tends]
+        infinite = question.tends in ("oo", "-oo")
         for words, rate in rates.items():
-            infinite = question.tends in ("oo", "-oo")
-            order = Question(gap, rate, below=True) if infinite else Question(gap, rate**-1, above=True)
-            answers = (attempt(partial(self._along, f, self._start({}), order), 0.1) for f in self.inside)
-            if all(holds for cases in answers for _, (holds, _) in cases or []):
-                if infinite:
-                    way = partial(uniform.bound, rate, gap, True, f"bound {words} by C times the size of the left side")
-                else:
-                    way = partial(
-                        uniform.bound, gap, rate**-1, False, f"bound the distance from the limit by C/{words}"
-                    )
-                if proof := attempt(way, 0.5):
-                    return proof
+            if infinite:
+                order = Question(gap, rate, below=True)
+                way = partial(uniform.bound, rate, gap, True, f"bound {words} by C times the size of the left side")
+            else:
+                order = Question(gap, rate**-1, above=True)
+                way = partial(uniform.bound, gap, rate**-1, False, f"bound the distance from the limit by C/{words}")
+            answers = (attempt(partial(self._along, f, self.integers, order), 0.1) for f in self.inside)
+            if all(holds for cases in answers for _, (holds, _) in cases or []) and (proof := attempt(way, 0.5)):
+                return proof
         raise Stuck("no uniform rate was proved, and no family was found along which it fails")
 
 

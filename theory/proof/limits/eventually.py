@@ -1,8 +1,5 @@
 """Limits and orders along one path, on which every symbol is a formula in the trend's symbol or stays fixed."""
 
-from dataclasses import dataclass
-from typing import Literal
-
 from flint import fmpq
 
 from theory.exact import balls
@@ -15,24 +12,10 @@ from theory.proof.cases.translation import Translator
 from theory.proof.decision import exactly
 from theory.proof.expansions import series
 from theory.proof.expansions.series import Expander, Limit
+from theory.proof.limits.question import Question
 from theory.proof.normal_form.factors import plain_sign
 from theory.proof.normal_form.functions import inverse, is_zero, log
 from theory.proof.normal_form.terms import Atom, Term, alone, constant
-
-
-@dataclass(frozen=True)
-class Question:
-    """An order, with `lhs` bounded `above` or `below` or both ways by `rhs`; or a limit, which is one of `tends`."""
-
-    lhs: Node
-    rhs: Node
-    above: bool = False
-    below: bool = False
-    tends: Literal["ratio", "value", "oo", "-oo"] | None = None
-
-    @property
-    def subject(self) -> str:
-        return "the left side" if self.tends not in (None, "ratio") else "the ratio of the sides"
 
 
 class Eventually(Translator):
@@ -70,9 +53,9 @@ class Eventually(Translator):
 
     def _work_out(self, node: Node) -> Term:
         try:
-            return (
-                self.cell.values[node] if node in self.cell.values and node.op in _BOUNDED else super()._work_out(node)
-            )
+            if node.op in _BOUNDED and node in self.cell.values:
+                return self.cell.values[node]
+            return super()._work_out(node)
         except Varies as need:
             if node.op in _BOUNDED and self.oscillates(need.term):
                 return self._unknown(node, *self._range(node))
@@ -119,16 +102,16 @@ class Eventually(Translator):
         a = self.term(question.lhs)
         if question.tends in ("oo", "-oo"):
             limit = self._limit_by_logs(a, constant(1))
-            return str(limit) == question.tends, self._told(question, limit)
+            return str(limit) == question.tends, self._in_words(question, limit)
         b = self.term(question.rhs)
         if question.tends == "value":
             limit = self._limit_by_logs(a, constant(1))
-            return not limit.infinite and not self.sign(limit.value - b), self._told(question, limit)
+            return not limit.infinite and not self.sign(limit.value - b), self._in_words(question, limit)
         if question.tends == "ratio":
             if not self.sign(b):
                 raise Stuck("the right side vanishes, so the ratio of the sides is undefined")
             limit = self._limit_by_logs(a, b)
-            return not limit.infinite and not self.sign(limit.value - 1), self._told(question, limit)
+            return not limit.infinite and not self.sign(limit.value - 1), self._in_words(question, limit)
         if (side := self.sign(b)) < 0:
             raise Stuck("the right side of an order must be positive")
         if not side:
@@ -139,11 +122,8 @@ class Eventually(Translator):
         if limit.infinite < 0 and not question.below:
             raise Stuck("the ratio of the sides tends to -oo, and an order compares sizes")
         fails = question.above and limit.infinite > 0
-        fails |= question.below and not (limit.infinite > 0 or (not limit.infinite and self._exceeds_zero(limit.value)))
-        return not fails, self._told(question, limit)
-
-    def _exceeds_zero(self, term: Term) -> bool:
-        return not self.nonnegative(-term)
+        fails |= question.below and (limit.infinite < 0 or (not limit.infinite and self.nonnegative(-limit.value)))
+        return not fails, self._in_words(question, limit)
 
     def _limit_by_logs(self, a: Term, b: Term) -> Limit:
         """Of a/b. Its logarithm may have an expansion where it has none, as with the factorial of a factorial."""
@@ -159,7 +139,7 @@ class Eventually(Translator):
                 raise
             return Limit(side if direction > 0 else 0)
 
-    def _told(self, question: Question, limit: Limit) -> str:
+    def _in_words(self, question: Question, limit: Limit) -> str:
         if self.oscillates(limit.value):
             return f"{question.subject} stays between bounds that decide it"
         return f"{question.subject} tends to {limit if limit.infinite else exactly(limit.value)}"

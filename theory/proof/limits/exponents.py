@@ -15,8 +15,8 @@ from theory.exact import balls
 from theory.exact.balls import Number, Point
 from theory.exact.budget import Stuck, Undefined, attempt, spend
 from theory.exact.tree import Node, call, symbol
-from theory.proof.cases.domain import Domain
 from theory.proof.cases.subdivision import simplest
+from theory.proof.limits.question import Approach
 
 Form: TypeAlias = tuple[Number, ...]
 SLOWER = 10_000  # log N is known to be below N to one over this, and log log N likewise below log N
@@ -56,9 +56,9 @@ def solution(conditions: Sequence[Form], positive: Form) -> list[Number] | None:
 class Exponents:
     """The coordinates are the logarithms of the trend's symbol, of its first two logarithms and of tied symbols."""
 
-    def __init__(self, domain: Domain, name: str, rising: bool) -> None:
-        self.domain, self.name, self.direction = domain, name, 1 if rising else -1
-        self.tied = sorted(domain.tied_to(name) - {name})
+    def __init__(self, approach: Approach) -> None:
+        domain, name, rising = approach.domain, approach.name, approach.rising
+        self.domain, self.name, self.tied, self.direction = domain, name, approach.tied, 1 if rising else -1
         log = call("log", symbol(name) if rising else symbol(name) ** -1)
         nodes = [symbol(name), log, call("log", log), *map(symbol, self.tied)]
         self.zero = (fmpq(0),) * len(nodes)

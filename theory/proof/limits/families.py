@@ -1,19 +1,18 @@
 """Paths through a domain, such as s = ⌊√N⌋ as N → ∞, along which a limit or an order might fail."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import partial
 from itertools import combinations, islice
 
 from flint import arb, fmpq
 
 from theory.exact.balls import Point
-from theory.exact.budget import Stuck, Undefined, attempt
+from theory.exact.budget import Stuck, Undefined, attempt, if_defined
 from theory.exact.tree import PI, Node, call, number, symbol
 from theory.proof.cases.domain import Domain
 from theory.proof.cases.subdivision import simplest
-from theory.proof.limits.eventually import Question
 from theory.proof.limits.exponents import Exponents
+from theory.proof.limits.question import Approach, Question
 
 MOST_FAMILIES = 600
 MOST_SWITCHES, STEEPEST, BISECTIONS = 8, 8, 18  # in the search for a power of the trend's symbol
@@ -25,27 +24,26 @@ Family = Mapping[str, Node]
 """Each symbol as a formula in the trend's symbol, which there stands for an integer that tends to ∞."""
 
 
-def paths(question: Question, domain: Domain, name: str, rising: bool) -> list[Node]:
+def paths(question: Question, approach: Approach) -> list[Node]:
     """For the trend's own symbol: the integers, and subsequences on which an oscillation may stand still."""
-    n, whole = symbol(name), domain.ranges[name].kind == "whole"
-    used = frozenset().union(*(node.operations for node in (question.lhs, question.rhs, *domain.conditions)))
+    n, sides = symbol(approach.name), approach.domain.ranges[approach.name]
+    used = frozenset().union(*(node.operations for node in (question.lhs, question.rhs, *approach.domain.conditions)))
     found = [n, n * 2, n * 2 + 1] + [n * 60] * ("=" in used)
-    if not whole and used & {"sin", "cos", "floor"}:
+    if sides.kind != "whole" and used & {"sin", "cos", "floor"}:
         found += [n + fmpq(1, 2), *(PI * (n * 2 + fmpq(turns, 2)) for turns in range(4))]
-    found = found if rising else [path**-1 for path in found]
-    return found + [-path for path in found] * (not rising and domain.ranges[name].low is None)
+    if approach.rising:
+        return found
+    return [path**-1 for path in found] + [-(path**-1) for path in found if sides.low is None]
 
 
-def families(
-    question: Question, domain: Domain, name: str, rising: bool, path: Node, moving: set[str]
-) -> Iterator[Family]:
-    """Those that seem to stay in the domain. Only the `moving` symbols may depend on the trend."""
-    n = symbol(name)
+def families(question: Question, approach: Approach, path: Node) -> Iterator[Family]:
+    """Those that seem to stay in the domain. Only the tied symbols may depend on the trend."""
+    domain, name, moving, n = approach.domain, approach.name, approach.tied, symbol(approach.name)
     log = call("log", n)
     rates = [n, n ** fmpq(1, 2), log, n / log, n / 2, n - 1, n ** fmpq(1, 4), n ** fmpq(3, 4), n**2, n**-1, -n]
     comparisons = [part for c in domain.conditions for part in c.walk() if part.op in (">", ">=", "=", "!=")]
 
-    hints = _hints(question, domain, name, rising)
+    hints = _hints(question, approach)
     corners = [comparison.args[0] for comparison in comparisons] + list(islice(_switches(question), MOST_SWITCHES))
 
     def options(other: str, known: Family) -> Iterator[Node]:
@@ -83,13 +81,11 @@ def families(
     return islice(extended({name: path}), MOST_FAMILIES)
 
 
-def _hints(question: Question, domain: Domain, name: str, rising: bool) -> list[Mapping[str, fmpq]]:
+def _hints(question: Question, approach: Approach) -> list[Mapping[str, fmpq]]:
     """The powers at which an order fails in logarithms."""
-    exponents, sides = Exponents(domain, name, rising), (question.lhs, question.rhs)
-    gaps = (
-        attempt(partial(exponents.gap, *pair), 0.2)
-        for pair in [sides] * question.above + [sides[::-1]] * question.below
-    )
+    exponents, sides = Exponents(approach), (question.lhs, question.rhs)
+    pairs = [sides] * question.above + [sides[::-1]] * question.below
+    gaps = (attempt(partial(exponents.gap, *pair), 0.2) for pair in pairs)
     return [gap[1] for gap in gaps if gap and gap[1]]
 
 
@@ -117,10 +113,8 @@ def _exponent(gap: Node, other: str, known: Family, name: str) -> fmpq | None:
             low, high = ((low + high) / 2, high) if positive((low + high) / 2) == first else (low, (low + high) / 2)
         return low
 
-    with suppress(Undefined):
-        if slope := attempt(lambda: (root(120) - root(60)) / 60):
-            return simplest(slope - fmpq(1, 5000), slope + fmpq(1, 5000))
-    return None
+    slope = if_defined(lambda: (root(120) - root(60)) / 60)
+    return simplest(slope - fmpq(1, 5000), slope + fmpq(1, 5000)) if slope else None
 
 
 def _if_inside(domain: Domain, name: str, family: Family, newest: str) -> str | None:
@@ -129,11 +123,9 @@ def _if_inside(domain: Domain, name: str, family: Family, newest: str) -> str | 
     def value() -> str | None:
         point = point_on(family, name, FAR[0] + 1)
         tests = (c for c in domain.all_conditions if newest in c.symbols and c.symbols <= family.keys())
-        return None if any(attempt(lambda c=c: point.holds(c)) is False for c in tests) else str(point.values[newest])  # type: ignore[misc]
+        return None if any(attempt(partial(point.holds, c)) is False for c in tests) else str(point.values[newest])
 
-    with suppress(Undefined):
-        return attempt(value)
-    return None
+    return if_defined(value)
 
 
 def point_on(family: Family, name: str, n: fmpq) -> Point:
@@ -157,6 +149,7 @@ def suspicion(question: Question, family: Family, name: str) -> float:
         growth = float((far - near).mid()) - (far == -1e9)
         return abs(growth) if question.above and question.below else -growth if question.below else growth
 
-    with suppress(Undefined):
+    try:
         return attempt(change) or 0
-    return -float("inf")
+    except Undefined:
+        return -float("inf")

@@ -256,8 +256,7 @@ def is_zero(term: Term) -> bool:
     for atom in term.atoms:
         if atom.kind == "cos":
             square = ONE - _call("sin", atom.argument) ** 2
-            powers = term.collected(lambda other, exponent, atom=atom: other == atom and is_natural(exponent))  # type: ignore[misc]
-            degrees = [(int(monomial[0][1]) if monomial else 0, part) for monomial, part in powers.items()]
+            degrees = term.polynomial(atom).items()
             term = total(part * square ** (degree // 2) * alone(atom) ** (degree % 2) for degree, part in degrees)
     return not term or (not term.variables and _radicals_cancel(term))
 

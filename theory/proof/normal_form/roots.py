@@ -19,7 +19,7 @@ QUARTER_TURNS = range(-8, 9)  # the multiples of π/2 that are tried for a sine 
 def roots(term: Term, x: Atom, sign: Callable[[Term], int], depth: int = DEEPEST) -> Iterator[Term]:
     """Each is free of x, and is defined wherever `sign` gives the strict signs that it is asked for."""
     term = cleared(term)[1]
-    groups = term.collected(lambda atom, _: x in atom.variables)
+    groups = term.in_variable(x)
     atoms = [atom for atom in term.atoms if x in atom.variables]
     if not depth or not atoms:
         return

@@ -7,7 +7,7 @@ there, as is the argument of a logarithm. Whoever builds a term must know this, 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from math import floor
+from math import floor, inf
 from typing import Any, Self, TypeAlias
 
 from flint import arb, fmpq
@@ -131,6 +131,15 @@ class Term:
             groups.setdefault(inside, {})[tuple(power for power in monomial if power not in inside)] = c
         return {monomial: Term(groups[monomial]) for monomial in sorted(groups)}
 
+    def in_variable(self, x: Atom) -> dict[Monomial, "Term"]:
+        """The coefficient of each product of powers that depend on x."""
+        return self.collected(lambda atom, _: x in atom.variables)
+
+    def polynomial(self, x: Atom, highest: float = inf) -> dict[int, "Term"]:
+        """The coefficient of each natural power of x, up to the highest. Other powers stay in the coefficient of x⁰."""
+        groups = self.collected(lambda atom, e: atom == x and is_natural(e) and e <= highest)
+        return {int(monomial[0][1]) if monomial else 0: part for monomial, part in groups.items()}
+
     def summands(self, known: dict[Any, Number]) -> list[Number]:
         """A ball for each part, given those of the variables. What is worked out is added to `known`."""
         spend(1 + len(self))
@@ -192,6 +201,11 @@ def variable(name: str, positive: bool) -> Atom:
 
 def alone(atom: Atom) -> Term:
     return product({atom: 1})
+
+
+def slope_of(groups: dict[Monomial, Term], x: Atom) -> Term | None:
+    """A, if the collected term is A·x + B."""
+    return groups.get(((x, 1),)) if groups.keys() <= {(), ((x, 1),)} else None
 
 
 def total(terms: Iterable[Term]) -> Term:

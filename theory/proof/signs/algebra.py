@@ -22,8 +22,7 @@ def by_coefficients(goal: Goal) -> Ways:
     def way() -> Steps:
         term, shifted = goal.term, []
         for x, (low, high, kind) in goal.cell.box:
-            powers = term.collected(lambda atom, e, x=x: atom == x and is_natural(e) and e <= 4 * EXPANDED)  # type: ignore[misc]
-            degrees = {int(monomial[0][1]) if monomial else 0: part for monomial, part in powers.items()}
+            degrees = term.polynomial(x, 4 * EXPANDED)
             if low is None or not (top := max(degrees)):
                 continue
             d = alone(Atom(f"{x}′", "variable", positive=kind == "open"))

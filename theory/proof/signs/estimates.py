@@ -10,14 +10,13 @@ from theory.exact.balls import floor, is_integer
 from theory.exact.budget import Stuck
 from theory.proof.expansions.series import stirling
 from theory.proof.normal_form.functions import HALF, PI, derivative, exp, inverse, log, power, substituted
-from theory.proof.normal_form.terms import ONE, ZERO, Atom, Term, alone, total, variable
+from theory.proof.normal_form.terms import ONE, ZERO, Atom, Term, alone, slope_of, total, variable
 from theory.proof.signs.goals import Goal, Steps, Ways, shown
 
 
 def _coefficient(term: Term, atom: Atom) -> Term | None:
     """A, if the term is A·atom + B."""
-    groups = term.collected(lambda other, _: other == atom)
-    return groups.get(((atom, 1),)) if groups.keys() <= {(), ((atom, 1),)} else None
+    return slope_of(term.collected(lambda other, _: other == atom), atom)
 
 
 def _replaced(goal: Goal, bounds: list[tuple[Atom, Term, int, Term]], words: str, cost: int = 1) -> Steps:

@@ -70,8 +70,7 @@ class Prover:
             found: set[int] = set()
             samples = self.samples(cell)
             for sample in (sample for start in range(INTERLEAVED) for sample in samples[start::INTERLEAVED]):
-                value = term.ball(sample)
-                found |= {1} if value > 0 else {-1} if value < 0 else {0} if value == 0 else set()
+                found |= balls.certain_sign(term.ball(sample))
                 if found >= {-1, 1}:
                     break
             self._seen[key] = found

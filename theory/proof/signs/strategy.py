@@ -34,10 +34,6 @@ METHODS = (
 )
 
 
-def new_prover() -> Prover:
-    return Prover(METHODS)
-
-
 def strategies(prover: Prover, start: Cell, real_first: bool = False) -> Iterator[tuple[Splitter, list[Cell]]]:
     """Ways to cut a domain: with integers kept whole or taken as real, and solving for either variable."""
     faces, whole = [start], [x for x, sides in start.box if sides.kind == "whole"]
