@@ -4,25 +4,17 @@ from typing import Any, Self
 
 import sympy as sp
 
+from theory.symbols import Templated
 
-class Statement(sp.Basic):
-    tex: str  # a format string over the printed arguments
-    text: str
 
-    def __new__(cls, *args: Any) -> Self:
-        return super().__new__(cls, *(sp.sympify(arg, strict=True) for arg in args))
+class Statement(Templated):
+    """A claim's mathematics, which may be narrowed by a condition or stripped of a hypothesis."""
 
     def where(self, condition: sp.Basic) -> "Where":
         return Where(self, condition)
 
     def without(self, hypothesis: sp.Basic) -> "Without":
         return Without(self, hypothesis)
-
-    def _latex(self, printer: Any) -> str:
-        return self.tex.format(*map(printer._print, self.args))
-
-    def _sympystr(self, printer: Any) -> str:
-        return self.text.format(*map(printer._print, self.args))
 
 
 class Relation(Statement):

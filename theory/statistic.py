@@ -1,48 +1,36 @@
 """Numbers made from many draws. Inside one, a measured symbol is a single draw; outside, it is its mean."""
 
-from typing import Any, Self
-
 import sympy as sp
 
+from theory.symbols import Templated
 
-class Statistic(sp.Expr):
+
+class Statistic(Templated, sp.Expr):
     is_commutative = is_real = True
-    tex: str
-
-    def __new__(cls, *args: Any) -> Self:
-        return super().__new__(cls, *(sp.sympify(arg, strict=True) for arg in args))
-
-    def _latex(self, printer: Any) -> str:
-        argument, *rest = map(printer._print, self.args)
-        subscript = f"_{{{rest[0]}}}" if rest else ""
-        return rf"{self.tex}{subscript}\left[{argument}\right]"
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"{type(self).__name__.lower()}({', '.join(map(printer._print, self.args))})"
 
 
 class Mean(Statistic):
-    tex = r"\mathbb{E}"
+    tex, text = r"\mathbb{{E}}\left[{}\right]", "mean({})"
 
 
 class Variance(Statistic):
-    tex = r"\mathrm{Var}"
+    tex, text = r"\mathrm{{Var}}\left[{}\right]", "variance({})"
 
 
 class Median(Statistic):
-    tex = r"\mathrm{median}"
+    tex, text = r"\mathrm{{median}}\left[{}\right]", "median({})"
 
 
 class Quantile(Statistic):
     """`Quantile(X, q)`."""
 
-    tex = r"\mathrm{quantile}"
+    tex, text = r"\mathrm{{quantile}}_{{{1}}}\left[{0}\right]", "quantile({}, {})"
 
 
 class Prob(Statistic):
     """The probability of a condition on one draw."""
 
-    tex = r"\mathbb{P}"
+    tex, text = r"\mathbb{{P}}\left[{}\right]", "prob({})"
 
 
 class Extremum(Statistic):
@@ -52,10 +40,10 @@ class Extremum(Statistic):
 class Sup(Extremum):
     """`Sup(expression, symbol)`."""
 
-    tex = r"\sup"
+    tex, text = r"\sup_{{{1}}}\left[{0}\right]", "sup({}, {})"
 
 
 class Inf(Extremum):
     """`Inf(expression, symbol)`."""
 
-    tex = r"\inf"
+    tex, text = r"\inf_{{{1}}}\left[{0}\right]", "inf({}, {})"

@@ -60,66 +60,56 @@ def inputs(expression: sp.Basic) -> frozenset[str]:
     return frozenset().union(*map(inputs, expression.args)) - bound
 
 
-class Root(sp.Expr):
+class Templated(sp.Basic):
+    """Printed as LaTeX and as text by two format strings over its printed arguments."""
+
+    tex: str
+    text: str
+
+    def __new__(cls, *args: Any) -> Self:
+        return super().__new__(cls, *(sp.sympify(arg, strict=True) for arg in args))
+
+    def _latex(self, printer: Any) -> str:
+        return self.tex.format(*map(printer._print, self.args))
+
+    def _sympystr(self, printer: Any) -> str:
+        return self.text.format(*map(printer._print, self.args))
+
+
+class Root(Templated, sp.Expr):
     """`Root(lhs, rhs, t, low, high)` is the t between low and high at which lhs = rhs; lhs − rhs must change sign."""
 
     is_commutative = is_real = True
-
-    def __new__(cls, *args: Any) -> Self:
-        return super().__new__(cls, *map(sp.sympify, args))
+    tex, text = r"\text{{the }} {2} \text{{ with }} {0} = {1}", "the {2} with {0} = {1}"
 
     @property
     def bound_symbols(self) -> list[sp.Symbol]:
         return [self.args[2]]
 
-    def _latex(self, printer: Any) -> str:
-        lhs, rhs, unknown = map(printer._print, self.args[:3])
-        return rf"\text{{the }} {unknown} \text{{ with }} {lhs} = {rhs}"
 
-    def _sympystr(self, printer: Any) -> str:
-        lhs, rhs, unknown = map(printer._print, self.args[:3])
-        return f"the {unknown} with {lhs} = {rhs}"
-
-
-class Is(Boolean):
+class Is(Templated, Boolean):
     """The condition that a named setting, such as the law of the matrix, is a given one."""
+
+    tex, text = r"\text{{{1}}}", "{} is {}"
 
     def __new__(cls, symbol: Named, value: Any) -> Self:
         return super().__new__(cls, symbol, sp.core.symbol.Str(str(value)))
 
-    def _latex(self, printer: Any) -> str:
-        return rf"\text{{{self.args[1].name}}}"
 
-    def _sympystr(self, printer: Any) -> str:
-        return f"{self.args[0]} is {self.args[1].name}"
-
-
-class Membership(Boolean):
+class Membership(Templated, Boolean):
     """A hypothesis that gives a symbol another domain than the usual one."""
-
-    tex: str
-    words: str
-
-    def __new__(cls, symbol: sp.Expr) -> Self:
-        return super().__new__(cls, symbol)
-
-    def _latex(self, printer: Any) -> str:
-        return rf"{printer._print(self.args[0])} \in \mathbb{{{self.tex}}}"
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"{printer._print(self.args[0])} is {self.words}"
 
 
 class IsInteger(Membership):
     """`IsInteger(k)`: k is any of …, −1, 0, 1, … that the other hypotheses allow."""
 
-    tex, words = "Z", "an integer"
+    tex, text = r"{} \in \mathbb{{Z}}", "{} is an integer"
 
 
 class IsReal(Membership):
     """`IsReal(x)`: x is any real number that the other hypotheses allow."""
 
-    tex, words = "R", "real"
+    tex, text = r"{} \in \mathbb{{R}}", "{} is real"
 
 
 class Abbreviation(sp.Function):

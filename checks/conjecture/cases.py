@@ -15,7 +15,7 @@ from theory.symbols import inputs
 def exact(said: Statements, scopes: Sequence[Scope], free: Set[str] = frozenset()) -> tuple[sp.Dict, ...]:
     """A case for each point. A trend's symbol and the names in `free` stay free, as do formulas in them, and every
     name in a file that defines none. A name that rests on `dim` or `tau_star` has no exact value, and is left out."""
-    trending, defined = {toward.symbol.name for toward in said.trends}, set(scopes[0])
+    trending, defined = said.trending, set(scopes[0])
     wanted = [inputs(statement) for statement in said.typed if not statement.has(Statistic)]
     needed = {name for names in wanted if not defined or names <= defined | trending | free for name in names}
     if needed and said.where is not None:

@@ -37,6 +37,10 @@ class Statements:
         yield from (("controls", control) for control in self.controls)
 
     @property
+    def trending(self) -> set[str]:
+        return {toward.symbol.name for toward in self.trends}
+
+    @property
     def names(self) -> set[str]:
         used = [*self.typed, *self.trends, *([] if self.where is None else [self.where])]
         return set().union(*map(inputs, used)) - self.unknown
@@ -100,10 +104,9 @@ def _defined(formula: sp.Basic, grid: Grid, unsettled: set[str]) -> None:
         formula = sp.log(formula.args[1]) + sp.log(1 - formula.args[1])
     for name in inputs(formula):
         numeric(name, grid.values[name][0])
-    if (
-        not formula.is_infinite
-        and (bad := ~np.isfinite(np.broadcast_to(evaluate(formula, grid.values), len(grid)))).any()
-    ):
+    if formula.is_infinite:
+        return None
+    if (bad := ~np.isfinite(np.broadcast_to(evaluate(formula, grid.values), len(grid)))).any():
         point = describe(grid.point(int(bad.argmax())), sorted({*grid.axes, *inputs(formula)}))
         raise InputError(f"{text(formula)} is undefined or infinite at {point}")
     return None

@@ -28,35 +28,32 @@ def symbolic(check: Check, conjecture: Conjecture, said: Statements, keys: Keys,
     formulas = [option for name in keys for option in keys[name] if isinstance(option, sp.Expr)]
     context.used.update(*map(inputs, formulas))
     names = said.names.union(*map(inputs, formulas))
-    given = _domains(conjecture, names, keys) + ([] if said.where is None else conjuncts(said.where))
-    if keys and (stray := names - set(keys) - declared - {toward.symbol.name for toward in said.trends}):
+    given = _domains(conjecture, names, keys.keys() - said.trending)
+    given += [] if said.where is None else conjuncts(said.where)
+    if keys and (stray := names - set(keys) - declared - said.trending):
         raise unknown("name", min(stray), keys)
     if not keys:
         _refuse_misread(said, declared)
     return replace(check, claim=replace(check.claim, given=given), cases=exact)
 
 
-def _domains(conjecture: Conjecture, names: set[str], keys: Keys) -> list[sp.Basic]:
+def _domains(conjecture: Conjecture, names: set[str], valued: set[str]) -> list[sp.Basic]:
     """The hypotheses that `integers` and `reals` stand for."""
-    trending = {trend.partition("->")[0].strip() for trend in map(plain, conjecture.trends)}
     for key, listed in (("integers", conjecture.integers), ("reals", conjecture.reals)):
         for name in listed:
             if name not in names:
                 raise InputError(f"{key}: {unknown('symbol', name, names)}")
-            if name in keys and name not in trending:
+            if name in valued:
                 raise InputError(f"{key}: {name} already has values, so it needs no domain")
     if both := set(conjecture.integers) & set(conjecture.reals):
         raise InputError(f"reals: {min(both)} is also listed in `integers`")
-    return [
-        *(IsInteger(symbol(name)) for name in conjecture.integers),
-        *(IsReal(symbol(name)) for name in conjecture.reals),
-    ]
+    return [*map(IsInteger, map(symbol, conjecture.integers)), *map(IsReal, map(symbol, conjecture.reals))]
 
 
 def _refuse_misread(said: Statements, declared: set[str]) -> None:
     """Where every name is a free symbol, a slip would be proved or refuted as another claim."""
     bounded = frozenset() if said.where is None else inputs(said.where)
-    for name in sorted(said.names - bounded - declared - {toward.symbol.name for toward in said.trends}):
+    for name in sorted(said.names - bounded - declared - said.trending):
         if meant := "exp(1)" if name == "e" else "oo" if name.lower() in ("inf", "infty", "infinity") else None:
             raise InputError(f'claim: for {name} write {meant}; or, if it is any positive number, where = "{name} > 0"')
     written = set(re.findall(r"\w+", plain(" ".join(said.typed.values())))) | bounded

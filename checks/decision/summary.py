@@ -9,7 +9,7 @@ from checks.experiment.batch import OMISSION
 from checks.experiment.table import Table
 from checks.inference.estimator import INTERVAL, POINT, Estimator
 from checks.inference.judge import Judge, by_trend, overall
-from checks.inference.rules.comparisons import percent
+from checks.inference.rules.sides import percent
 from checks.results import Control, ExperimentRecord, Finding, Measurement, Note, Result, Term, Verdict, finite
 from theory import latex, text
 from theory.language.parsing import symbol

@@ -1,6 +1,6 @@
 """From a table of draws to bounds on any formula of their statistics."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -103,6 +103,10 @@ class Estimator:
         """For each draw, the difference between the sides that rounding could make. It scales with the largest term."""
         terms = [abs(self.draws(term, cell, POINT).centre) for side in sides for term in sp.Add.make_args(side)]
         return self.rounding * np.nan_to_num(np.max(terms, axis=0), posinf=0)
+
+    def at_points(self, values: Iterable[Any]) -> Any:
+        """One array over the whole grid, from one for each cell."""
+        return self.table.assemble(list(map(Bracket.exactly, values))).low
 
     def _of_single_draws(self, formula: sp.Basic) -> bool:
         outside = expand_definitions(formula).replace(
@@ -241,17 +245,15 @@ class Estimator:
         """Take back the bounds that the draws do not warrant."""
 
         def each(test: Callable[[Array], Any]) -> Any:
-            return self.table.assemble([Bracket.exactly(test(sample.centre)) for sample in samples]).low
+            return self.at_points(test(sample.centre) for sample in samples)
 
         def unknown(flagged: Mask, doubt: Doubt) -> None:
             self._distrust(node, flagged, doubt)
             first = POINT if doubt.final else INTERVAL
             estimate.low[first:, flagged] = estimate.high[first:, flagged] = np.nan
 
-        failed = self.table.assemble(
-            [Bracket.exactly((np.isnan(s.low) | np.isnan(s.high)).any(axis=0)) for s in samples]
-        )
-        unknown(failed.low, Doubt("a draw at {at} is undefined, infeasible, or could not be certified", True))
+        failed = self.at_points((np.isnan(s.low) | np.isnan(s.high)).any(axis=0) for s in samples)
+        unknown(failed, Doubt("a draw at {at} is undefined, infeasible, or could not be certified", True))
         if self.is_frequency(node):
             return
         if not isinstance(node, Mean | Variance):
@@ -272,10 +274,10 @@ class Estimator:
             if index <= ERRATIC_TAIL:
                 estimate.low[REPLICATES] = estimate.high[REPLICATES] = np.nan
                 reason = f"the noise can give a tail of index {index:.2g}, too heavy to pin down a mean; use the median"
-                self._distrust(node, ~failed.low, Doubt(reason, final=True))
+                self._distrust(node, ~failed, Doubt(reason, final=True))
             if not inputs(node) & set(self.table.facts.opaque):
                 return
-        weight = np.where(sparse | failed.low, 0, each(confidence.tail_weight))
+        weight = np.where(sparse | failed, 0, each(confidence.tail_weight))
         heavy = Doubt("the draws at {at} are too heavy-tailed to trust their mean; use the median")
         unknown(weight >= np.where(positive, confidence.HEAVY, confidence.SUSPECT), heavy)
         # What a sample of non-negative draws has missed can only raise the mean, so its lower bound stands.

@@ -132,12 +132,7 @@ def overall(findings: list[Finding]) -> Finding:
     deciding = weakest(findings)
     if deciding.verdict in (Verdict.REFUTED, Verdict.INCONCLUSIVE) or len(findings) == 1:
         return deciding
-    reason = (
-        deciding.reason[0].lower() + deciding.reason[1:]
-        if deciding.reason.startswith(("It ", "The "))
-        else deciding.reason
-    )
-    return replace(
-        deciding,
-        reason=f"{'Both' if len(findings) == 2 else f'All {len(findings)}'} checks pass; in the first, {reason}",
-    )
+    reason, every = deciding.reason, "Both" if len(findings) == 2 else f"All {len(findings)}"
+    if reason.startswith(("It ", "The ")):
+        reason = reason[0].lower() + reason[1:]
+    return replace(deciding, reason=f"{every} checks pass; in the first, {reason}")

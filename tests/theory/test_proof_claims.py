@@ -14,7 +14,7 @@ from theory.exact.budget import spend
 from theory.language.parsing import parse_formula
 from theory.proof import decide
 from theory.proof.comparisons.counterexamples import Search
-from theory.proof.limits.asymptotics import Follower
+from theory.proof.limits.asymptotics import LimitProver
 from theory.proof.signs.goals import Prover
 from theory.statement import AtLeast, AtMost, Below, Equal
 from theory.stojnic.limits import SIGNED, UNSIGNED, beta, nu, psi
@@ -40,14 +40,14 @@ def mislead(monkeypatch):
     """No point is ever examined, and the samples of a term that changes sign show only one of its signs."""
     seen = Prover.seen
 
-    def one_sided(self, term, cell):
-        return {1} if (signs := seen(self, term, cell)) >= {-1, 1} and len(term.text) % 4 else signs - {0}
+    def one_sided(self, term, region):
+        return {1} if (signs := seen(self, term, region)) >= {-1, 1} and len(term.text) % 4 else signs - {0}
 
     monkeypatch.setattr(Prover, "seen", one_sided)
     monkeypatch.setattr(Search, "examine", lambda self, point: setattr(self, "inhabited", True))
     monkeypatch.setattr(Search, "descend", lambda *_: None)
     monkeypatch.setattr(Search, "subdivide", lambda self: spend(10**9))
-    monkeypatch.setattr(Follower, "_refutation", lambda self: self.inside.append({}))
+    monkeypatch.setattr(LimitProver, "_refutation", lambda self: self.inside.append({}))
 
 
 def test_no_proof_rests_on_samples(monkeypatch):

@@ -157,7 +157,7 @@ _OPERATIONS: dict[str, Callable[..., Number]] = {
 }  # fmt: skip
 
 
-class Point:
+class Valuation:
     """Values of formulas and conditions, where each symbol has a value."""
 
     def __init__(self, values: Mapping[str, Number]) -> None:
@@ -196,7 +196,7 @@ class Point:
             raise Stuck("a root of a formula with jumps may not exist")
 
         def side(t: Number) -> int:
-            return sign(Point({**self.values, node.value: t}).value(gap))
+            return sign(Valuation({**self.values, node.value: t}).value(gap))
 
         low, high = (arb(self.value(end)) for end in ends)
         if (first := side(low)) * side(high) > 0:

@@ -11,7 +11,7 @@ from flint import arb, fmpq
 
 from gaugecheck.syntax import MAX_EXPONENT
 from theory.exact import balls
-from theory.exact.balls import Number, Point
+from theory.exact.balls import Number, Valuation
 from theory.exact.budget import Undefined, attempt, budget
 from theory.exact.tree import tree
 
@@ -102,8 +102,8 @@ def _value(formula: sp.Basic) -> Number | None:
     with budget(STEPS):
         if (node := attempt(lambda: tree(formula))) is None:
             return None
-        value = attempt(lambda: balls.sharpened(lambda: _sharp(Point({}).value(node))))
-        value = attempt(lambda: Point({}).value(node)) if value is None else value
+        value = attempt(lambda: balls.sharpened(lambda: _sharp(Valuation({}).value(node))))
+        value = attempt(lambda: Valuation({}).value(node)) if value is None else value
     steep = formula.func in (sp.Pow, sp.exp, sp.sinh, sp.cosh, sp.erfc, sp.gamma, sp.factorial, sp.binomial)
     huge = value is None and steep and any(abs(_value(operand) or 0) > WIDEST for operand in formula.args)
     # These need every digit of a large number.

@@ -7,8 +7,8 @@ from itertools import pairwise
 from flint import arb
 
 from theory.exact.balls import Number
-from theory.proof.cases.regions import Cell, short
-from theory.proof.normal_form.terms import Term
+from theory.proof.cases.regions import Region, short
+from theory.proof.normal_form.terms import Smooth
 from theory.proof.signs.goals import Steps
 
 MOST_STEPS = 6  # that an account spells out
@@ -30,7 +30,7 @@ class EmptyDomain(Exception):
     """No point meets the hypotheses and makes both sides real."""
 
 
-def exactly(value: Term) -> str:
+def exactly(value: Smooth) -> str:
     return value.text if value.rational is None else short(value.rational)
 
 
@@ -56,13 +56,12 @@ def _without_repeats(steps: Steps) -> Iterator[str]:
         yield f"this{step.removeprefix(repeated)}" if repeated and repeated != "this" else step
 
 
-def account(proofs: Sequence[tuple[Cell, Steps]], subject: str) -> str:
+def account(proofs: Sequence[tuple[Region, Steps]], subject: str) -> str:
     """The proof of the hardest case, as a sentence."""
-    cell, steps = max(proofs, key=lambda proof: (len(proof[0].box), len(proof[1])))
+    region, steps = max(proofs, key=lambda proof: (len(proof[0].box), len(proof[1])))
     line = "; ".join(_without_repeats(steps[:MOST_STEPS])) + ("; and so on" if len(steps) > MOST_STEPS else "")
     if len(proofs) > 1:
-        return f"Of {len(proofs)} cases, the hardest has {cell.described()}. There, {subject}: {line}."
-    changed = any(isinstance(name, str) and name != value.text for name, value in cell.values.items())
-    return (
-        f"Put {cell.described()}, and {subject}: {line}." if changed else f"{subject[0].upper()}{subject[1:]}: {line}."
-    )
+        return f"Of {len(proofs)} cases, the hardest has {region.described()}. There, {subject}: {line}."
+    changed = any(isinstance(name, str) and name != value.text for name, value in region.values.items())
+    opening = f"Put {region.described()}, and {subject}" if changed else subject[0].upper() + subject[1:]
+    return f"{opening}: {line}."

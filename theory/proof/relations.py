@@ -10,14 +10,14 @@ from flint import fmpq
 
 from gaugecheck.errors import InputError
 from theory.exact import balls
-from theory.exact.balls import Point
+from theory.exact.balls import Valuation
 from theory.exact.budget import STEPS, Stuck, budget, if_defined
 from theory.exact.tree import Node, call, difference, infinity, number, tree
 from theory.language.printing import text
 from theory.proof.cases.domain import Domain
 from theory.proof.comparisons.comparer import Comparer
 from theory.proof.decision import Decision, EmptyDomain, settings
-from theory.proof.limits.asymptotics import Follower
+from theory.proof.limits.asymptotics import LimitProver
 from theory.proof.limits.question import Approach, Question
 from theory.proof.signs.goals import Prover
 from theory.proof.signs.strategy import METHODS
@@ -63,7 +63,7 @@ def sign_at(lhs: sp.Expr, rhs: sp.Expr, values: Mapping[str, float]) -> int | No
     if not inputs(lhs) | inputs(rhs) <= exact.keys() or expand_definitions(sp.Tuple(lhs, rhs)).has(Root):
         return None  # a root would use up the budget
     with budget(STEPS_FOR_A_SIGN):
-        return if_defined(lambda: balls.sharpened(lambda: balls.sign(Point(exact).value(difference(lhs, rhs)))))
+        return if_defined(lambda: balls.sharpened(lambda: balls.sign(Valuation(exact).value(difference(lhs, rhs)))))
 
 
 def _decisions(
@@ -79,7 +79,7 @@ def _decisions(
                 if toward is None:
                     yield case, _comparer(relation, domain, values, prover).decide(explain=first)
                 else:
-                    yield case, _follower(relation, toward, domain, values, prover).decide()
+                    yield case, _limit_prover(relation, toward, domain, values, prover).decide()
             except EmptyDomain:
                 continue
             except (Stuck, RecursionError) as obstacle:
@@ -102,9 +102,9 @@ def _comparer(relation: Relation, domain: Domain, values: Mapping[str, Node], pr
     return Comparer(call(sign, difference(larger, smaller).at(values)), sides, domain, prover)
 
 
-def _follower(
+def _limit_prover(
     relation: Relation, toward: Toward, domain: Domain, values: Mapping[str, Node], prover: Prover
-) -> Follower:
+) -> LimitProver:
     if (name := toward.symbol.name) not in domain.ranges:
         raise Stuck(f"{name} has a fixed value")
     lhs = tree(relation.lhs).at(values)
@@ -116,4 +116,4 @@ def _follower(
     else:
         rhs = tree(relation.rhs).at(values)
         question = Question(lhs, rhs, tends="ratio" if rhs.symbols & domain.tied_to(name) else "value")
-    return Follower(question, Approach(domain, name, toward.rising), prover)
+    return LimitProver(question, Approach(domain, name, toward.rising), prover)

@@ -7,7 +7,9 @@ import numpy as np
 from checks.grid import describe, number
 from checks.inference.confidence import AT_ONCE
 from checks.inference.estimator import Estimator
-from checks.inference.rules.comparisons import NOTICED, SCATTERED, scatter, signs_of, strain_of
+from checks.inference.rules.comparisons import NOTICED, signs_of, strain_of
+from checks.inference.rules.scatter import SCATTERED, scatter
+from checks.inference.rules.sides import percent
 from checks.results import Counterexample, Finding, Verdict, finite
 from theory import text
 from theory.statement import Comparison
@@ -59,9 +61,7 @@ def always(comparison: Comparison, estimator: Estimator) -> Finding:
         cause = "undefined, infeasible, or not certified" if missing else "not certified closely enough to tell"
         reason = f"In {total - holding} of {total} cases the values are {cause}: {case}."
         return Finding(Verdict.INCONCLUSIVE, reason, plot=plot, final=True)
-    noticed = 100 * (1 - (1 - NOTICED) ** (1 / int(table.draws.min())))
-    rarity = (
-        "" if table.exact else f"A violation in more than {number(noticed, 2)}% of draws would be seen 95 times in 100."
-    )
+    noticed = percent(1 - (1 - NOTICED) ** (1 / int(table.draws.min())))
+    rarity = "" if table.exact else f"A violation in more than {noticed} of draws would be seen 95 times in 100."
     reason = f"It holds in all {total} cases; the hardest is that {case}."
     return Finding(Verdict.SUPPORTED, reason, plot=plot, resolution=rarity)

@@ -17,9 +17,10 @@ from checks.experiment.facts import BeyondTransition, OutOfReach
 from checks.grid import Indices, number
 from checks.inference import far
 from checks.inference.estimator import INTERVAL
-from checks.inference.rules.comparisons import NEARLY, percent
+from checks.inference.rules.comparisons import NEARLY
 from checks.inference.rules.exponents import allowed, base_of
 from checks.inference.rules.orders import ratios
+from checks.inference.rules.sides import percent
 from checks.inference.rules.trend import Trend
 from checks.results import Finding, Verdict
 from theory import text
@@ -169,20 +170,16 @@ def _limit(lhs: sp.Expr, rhs: sp.Expr, values: Values, tolerance: float | None) 
     plain = rhs.is_infinite or rhs.is_zero
     quantity, target = (lhs, mp.mpf(float(rhs))) if plain else (lhs / rhs, mp.one)
     limit, doubt = far.limit(values(quantity))
-    gap, found = (
-        0 if limit == target else abs(limit - target),
-        f"{text(quantity)} tends to about {number(float(limit))}",
-    )
+    gap = 0 if limit == target else abs(limit - target)
+    found = f"{text(quantity)} tends to about {number(float(limit))}"
     room = 0 if plain else NEARLY if tolerance is None else tolerance
     if gap <= doubt:
         return True, f"{text(quantity)} tends to {number(float(target))}"
     if gap > room + doubt and gap > 2 * doubt:
-        return False, f"{text(quantity)} tends to about {number(float(limit))}, not {number(float(target))}"
+        return False, f"{found}, not {number(float(target))}"
     if gap + doubt > room:
         raise OutOfReach
     if tolerance is not None:
         return True, found
-    return (
-        None,
-        f"{found}, which is about {percent(float(gap))} from 1; if that is near enough, say so with the key tolerance",
-    )
+    advice = "if that is near enough, say so with the key tolerance"
+    return None, f"{found}, which is about {percent(float(gap))} from 1; {advice}"

@@ -1,4 +1,4 @@
-"""Comparisons of statistics, with explicit constants."""
+"""Bounds and equalities between statistics, with explicit constants."""
 
 from dataclasses import replace
 
@@ -8,11 +8,10 @@ import sympy as sp
 from checks.experiment.bracket import Bracket
 from checks.grid import number
 from checks.inference.estimator import DOUBLE, INTERVAL, POINT, Estimator
-from checks.inference.rules.sides import Sides, numbers
-from checks.results import MORE_DRAWS, Finding, Plot, Series, Verdict
+from checks.inference.rules.sides import Sides, percent
+from checks.results import MORE_DRAWS, Finding, Verdict
 from numerics.problem import Array, Mask
 from theory import text
-from theory.language.printing import one_line
 from theory.statement import AtLeast, AtMost, Comparison, Equal
 
 # Relative differences, each of which a stated tolerance replaces.
@@ -20,7 +19,6 @@ TIGHT = 0.01  # an interval that holds a bound and stays this near to it shows t
 NEARLY = 0.05  # two sides that differ by more are unequal; by less, they may be equal in the limit that was meant
 CLOSE = 0.02  # draws go on until an equality is this close, so that stopping early hides no gap worth reporting
 
-SCATTERED = 300  # draws shown in a plot
 NOTICED = 0.95  # the chance with which the rarity that a verdict quotes would have been seen
 
 
@@ -33,10 +31,6 @@ def band(sides: Sides, tolerance: float, signs: tuple[int, ...] = (1, -1)) -> tu
     """Where the left side is surely within the tolerance of the right, and where it is surely beyond it."""
     beyond = [excess(sides, sign, tolerance)[INTERVAL] for sign in signs]
     return np.all([gap.high <= 0 for gap in beyond], axis=0), np.any([gap.low > 0 for gap in beyond], axis=0)
-
-
-def percent(share: float) -> str:
-    return f"{number(100 * share, 2)}%"
 
 
 def signs_of(comparison: Comparison) -> tuple[int, ...]:
@@ -232,22 +226,3 @@ def strain_of(left: Array, right: Array, signs: tuple[int, ...]) -> Array:
     with np.errstate(all="ignore"):
         relative = (left - right) / np.maximum(abs(left), abs(right))
     return np.max([sign * np.nan_to_num(relative) for sign in signs], axis=0)
-
-
-def scatter(comparison: Comparison, left: Array, right: Array, broken: Mask) -> Plot:
-    """Each case as a point, the left side against the right; or against the case's number, if the right is constant."""
-    constant = len(np.unique(right)) == 1
-    x = np.arange(len(left), dtype=float) if constant else right
-    curves = [
-        Series(label, [*numbers(x[among])], numbers(left[among]), predicted=numbers(right[among]))
-        for label, among in (("holds", ~broken), ("fails", broken))
-        if among.any()
-    ]
-    x_label = r"\mathrm{case}" if constant else one_line(comparison.rhs)
-    return Plot(
-        "scatter",
-        x_label,
-        one_line(comparison.lhs),
-        curves,
-        one_line(comparison.rhs) if constant else r"\mathrm{equality}",
-    )

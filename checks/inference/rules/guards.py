@@ -11,8 +11,7 @@ from checks.experiment.table import Table
 from checks.grid import number
 from checks.inference.estimator import Estimator
 from checks.inference.rules import extremes, orders
-from checks.inference.rules.comparisons import percent
-from checks.inference.rules.sides import Sides
+from checks.inference.rules.sides import Sides, percent
 from checks.results import Finding, Remedy, Verdict
 from theory.statement import Always, ForSome, Order, Statement, relation_of
 from theory.symbols import inputs

@@ -8,7 +8,8 @@ import sympy as sp
 from checks.grid import FEWEST_POINTS, Indices, number
 from checks.inference.estimator import INTERVAL, POINT
 from checks.inference.rules import orders
-from checks.inference.rules.comparisons import CLOSE, NEARLY, NOTICED, band, percent
+from checks.inference.rules.comparisons import CLOSE, NEARLY, NOTICED, band
+from checks.inference.rules.sides import percent
 from checks.inference.rules.trend import Line, Reading, Trend
 from checks.results import MORE_DRAWS, Finding, Verdict
 from theory import text

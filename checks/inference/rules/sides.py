@@ -1,6 +1,6 @@
-"""The two sides of a relation, estimated on a table."""
+"""The two sides of a relation, estimated on a table, and how a finding quotes and plots them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,7 @@ class Sides:
     estimator: Estimator
     lhs: sp.Expr
     rhs: sp.Expr
+    _estimates: dict[sp.Expr, Bracket] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @cached_property
     def _layout(self) -> tuple[Indices, tuple[str, ...]]:
@@ -49,10 +50,6 @@ class Sides:
             with np.errstate(all="ignore"):
                 self._estimates[formula] = self.estimator.estimate(formula)[:, self._layout[0]]
         return self._estimates[formula]
-
-    @cached_property
-    def _estimates(self) -> dict[sp.Expr, Bracket]:
-        return {}
 
     @property
     def steady(self) -> Mask:
@@ -82,8 +79,8 @@ class Sides:
         if not estimator.is_frequency(chance):
             chance, happened = 1 - chance, not happened
         samples = [estimator.draws(estimator.used(chance)[0].args[0], cell) for cell in estimator.table.cells]
-        counts = [Bracket.exactly(((s.low == happened) & (s.high == happened)).sum(axis=0)) for s in samples]
-        return estimator.table.assemble(counts).low[self._layout[0]]
+        counts = (((s.low == happened) & (s.high == happened)).sum(axis=0) for s in samples)
+        return estimator.at_points(counts)[self._layout[0]]
 
     def draws_for(self, factor: float) -> str:
         """Advice to take this many times the draws."""
@@ -144,6 +141,10 @@ class Sides:
         """A setting as LaTeX: as the statement writes it, if it does."""
         used: dict[str, Named] = {s.name: s for s in symbols_in(self.lhs, self.rhs)}
         return used.get(name, symbol(name)).tex
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share, 2)}%"
 
 
 def numbers(values: Array) -> Numbers:

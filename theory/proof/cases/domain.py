@@ -7,11 +7,11 @@ from typing import Any
 
 import sympy as sp
 
-from theory.exact.balls import Number, Point
+from theory.exact.balls import Number, Valuation
 from theory.exact.budget import Stuck
 from theory.exact.tree import Node, call, symbol, tree
 from theory.language.printing import text
-from theory.proof.cases.regions import INTEGER, NATURAL, POSITIVE, REAL, Cell, Range, listed
+from theory.proof.cases.regions import INTEGER, NATURAL, POSITIVE, REAL, Extent, Region, listed
 from theory.statement import Asymptotic, Relation, conjuncts
 from theory.symbols import IsInteger, Membership, inputs, symbols_in
 
@@ -23,7 +23,7 @@ _WORDS = {NATURAL: "whole {} >= 1", INTEGER: "integer {}", POSITIVE: "{} > 0", R
 class Domain:
     """The points at which each symbol is in its range and every condition holds."""
 
-    ranges: Mapping[str, Range]
+    ranges: Mapping[str, Extent]
     conditions: tuple[Node, ...]
     words: str
     complete: bool = True
@@ -45,7 +45,7 @@ class Domain:
         named = set().union(*map(inputs, stated))
         trends = {toward.symbol.name: toward for toward in relation.trends} if isinstance(relation, Asymptotic) else {}
 
-        def usual(name: str) -> Range:
+        def usual(name: str) -> Extent:
             if name in declared:
                 return INTEGER if isinstance(declared[name], IsInteger) else REAL
             if name in trends and not trends[name].rising:
@@ -82,16 +82,16 @@ class Domain:
         return [*whole, *positive, *self.conditions]
 
     @property
-    def cell(self) -> Cell:
+    def region(self) -> Region:
         """The box of the ranges, before any condition."""
-        cell = Cell({})
+        region = Region({})
         for name, sides in self.ranges.items():
-            cell = cell.with_symbol(name, sides)
-        return cell
+            region = region.with_symbol(name, sides)
+        return region
 
-    def point(self, cell: Cell, sample: dict[Any, Number]) -> Point:
-        """The symbols' values at a sample of a cell's variables."""
-        return Point({name: cell.values[name].ball(sample) for name in self.ranges})
+    def point(self, region: Region, sample: dict[Any, Number]) -> Valuation:
+        """The symbols' values at a sample of a region's variables."""
+        return Valuation({name: region.values[name].ball(sample) for name in self.ranges})
 
 
 @lru_cache(maxsize=256)

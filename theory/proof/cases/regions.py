@@ -1,4 +1,4 @@
-"""Cells: pieces of a domain, each the image of a box. `s < N` becomes N = s·u with u > 1, for example."""
+"""Regions: pieces of a domain, each the image of a box. `s < N` becomes N = s·u with u > 1, for example."""
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ from theory.exact.balls import Number
 from theory.exact.intervals import Interval
 from theory.proof.normal_form.factors import plain_sign
 from theory.proof.normal_form.functions import substituted
-from theory.proof.normal_form.terms import Atom, Term, alone, constant, is_natural, variable
+from theory.proof.normal_form.terms import Atom, Smooth, alone, constant, is_natural, variable
 
 # Where a range is sampled, as distances from its lower end. Claims tend to be tight at the ends and near 1.
 _OUTWARD = [*map(fmpq, ("101/100", "5/4", "3/2", 2, 3, 4, 6, 10, 20, 50, 200, 1000, 10**4, 10**6, 10**9, 10**15))]
@@ -24,7 +24,7 @@ _STRIDES = (618_034, 414_214, 732_051, 236_068, 645_751, 316_625, 872_983, 123_1
 SCATTERED = 64  # samples of a box with several sides, besides its corners
 
 
-class Range(NamedTuple):
+class Extent(NamedTuple):
     """An end is a fraction, or None if it is infinite. A range of `whole` numbers includes its ends."""
 
     low: Number | None
@@ -58,8 +58,8 @@ class Range(NamedTuple):
         return f"whole {limits}" if self.kind == "whole" else f"real {name}" if limits == name else limits
 
 
-NATURAL, INTEGER = Range(fmpq(1), None, "whole"), Range(None, None, "whole")
-POSITIVE, REAL = Range(fmpq(0), None), Range(None, None)
+NATURAL, INTEGER = Extent(fmpq(1), None, "whole"), Extent(None, None, "whole")
+POSITIVE, REAL = Extent(fmpq(0), None), Extent(None, None)
 
 
 def short(value: Number) -> str:
@@ -77,33 +77,33 @@ def short(value: Number) -> str:
 
 
 @dataclass(frozen=True)
-class Cell:
+class Region:
     """`values` gives what each symbol is in terms of the variables, whose `ranges` make the box.
 
     `facts` are signs that cut the box down further, of terms that could not be solved for any variable.
     """
 
-    ranges: Mapping[Atom, Range]
-    values: Mapping[Hashable, Term] = field(default_factory=dict)
-    facts: tuple[tuple[Term, int], ...] = ()
+    ranges: Mapping[Atom, Extent]
+    values: Mapping[Hashable, Smooth] = field(default_factory=dict)
+    facts: tuple[tuple[Smooth, int], ...] = ()
 
     @cached_property
-    def box(self) -> tuple[tuple[Atom, Range], ...]:
+    def box(self) -> tuple[tuple[Atom, Extent], ...]:
         return tuple(sorted(self.ranges.items()))
 
     def variable(self, name: str) -> Atom:
         return next(x for x in self.ranges if x == name)
 
-    def about(self, term: Term) -> "Cell":
+    def about(self, term: Smooth) -> "Region":
         """The box of the term's own variables."""
-        return Cell({x: sides for x, sides in self.box if x in term.variables})
+        return Region({x: sides for x, sides in self.box if x in term.variables})
 
     @property
-    def relaxed(self) -> "Cell":
+    def relaxed(self) -> "Region":
         """The box with all the real numbers between its integers."""
-        return Cell({x: sides._replace(kind="closed") if sides.kind == "whole" else sides for x, sides in self.box})
+        return Region({x: sides._replace(kind="closed") if sides.kind == "whole" else sides for x, sides in self.box})
 
-    def bounds(self, term: Term) -> Interval:
+    def bounds(self, term: Smooth) -> Interval:
         return term.bounds({x: sides.interval for x, sides in self.box})
 
     def distances(self) -> Iterator[tuple[Number, ...]]:
@@ -123,61 +123,61 @@ class Cell:
         points = (tuple(r.at(d) for (_, r), d in zip(self.box, row, strict=True)) for row in self.distances())
         return [dict(zip(sorted(self.ranges), point, strict=True)) for point in dict.fromkeys(points)]
 
-    def with_variable(self, sides: Range, name: str = "") -> tuple["Cell", Term]:
-        """The cell with one more variable, and that variable."""
+    def with_variable(self, sides: Extent, name: str = "") -> tuple["Region", Smooth]:
+        """The region with one more variable, and that variable."""
         names = (f"{letter}{index or ''}" for index in count() for letter in "uvw")
         name = name or next(name for name in names if name not in self.ranges and name not in self.values)
         x = variable(name, sides.low is not None and (sides.low > 0 or (sides.low == 0 and sides.kind == "open")))
         others = {other: kept for other, kept in self.ranges.items() if other != name}
         return replace(self, ranges={**others, x: sides}), alone(x)
 
-    def with_value(self, key: Hashable, value: Term) -> "Cell":
+    def with_value(self, key: Hashable, value: Smooth) -> "Region":
         return replace(self, values={**self.values, key: value})
 
-    def with_symbol(self, name: str, sides: Range) -> "Cell":
-        """The cell with a symbol that is its own variable."""
-        cell, x = self.with_variable(sides, name)
-        return cell.with_value(name, x)
+    def with_symbol(self, name: str, sides: Extent) -> "Region":
+        """The region with a symbol that is its own variable."""
+        region, x = self.with_variable(sides, name)
+        return region.with_value(name, x)
 
-    def put(self, x: Atom, value: Term) -> "Cell":
-        """The cell on which x has that value."""
-        return Cell(
+    def put(self, x: Atom, value: Smooth) -> "Region":
+        """The region on which x has that value."""
+        return Region(
             {other: sides for other, sides in self.ranges.items() if other != x or x in value.variables},
             {key: substituted(term, {x: value}) for key, term in self.values.items()},
             tuple((substituted(term, {x: value}), sign) for term, sign in self.facts),
         )
 
-    def within(self, x: Atom, sides: Range) -> "Cell":
-        """The cell on which x has that range. A negative variable becomes minus a positive one."""
+    def within(self, x: Atom, sides: Extent) -> "Region":
+        """The region on which x has that range. A negative variable becomes minus a positive one."""
         if sides.is_point:
             return self.put(x, constant(sides.low))
         if sides.high is not None and sides.high <= 0:
-            cell, new = self.with_variable(Range(-sides.high, None if sides.low is None else -sides.low, sides.kind))
-            return cell.put(x, -new)
-        cell, new = self.with_variable(sides, str(x))
-        return cell.put(x, new)
+            region, new = self.with_variable(Extent(-sides.high, None if sides.low is None else -sides.low, sides.kind))
+            return region.put(x, -new)
+        region, new = self.with_variable(sides, str(x))
+        return region.put(x, new)
 
-    def between(self, x: Atom, low: Term | None, high: Term | None) -> "Cell":
-        """The cell on which the real x lies strictly between two terms, of which the first is the less."""
+    def between(self, x: Atom, low: Smooth | None, high: Smooth | None) -> "Region":
+        """The region on which the real x lies strictly between two terms, of which the first is the less."""
         if all(end is None or end.rational is not None for end in (low, high)):
             first, last = (None if end is None else end.rational for end in (low, high))
-            return self.within(x, Range(first, last))
+            return self.within(x, Extent(first, last))
         if low is not None and high is not None:
-            cell, u = self.with_variable(Range(fmpq(0), fmpq(1)))
-            return cell.put(x, low + (high - low) * u)
+            region, u = self.with_variable(Extent(fmpq(0), fmpq(1)))
+            return region.put(x, low + (high - low) * u)
         end, side = (low, 1) if high is None else (high, -1)
         assert end is not None
         scaled = plain_sign(end) == side
-        cell, u = self.with_variable(Range(fmpq(scaled), None))
-        return cell.put(x, end * u if scaled else end + u * side)
+        region, u = self.with_variable(Extent(fmpq(scaled), None))
+        return region.put(x, end * u if scaled else end + u * side)
 
-    def faces(self, x: Atom) -> list["Cell"]:
+    def faces(self, x: Atom) -> list["Region"]:
         """The open range of x, with all its real numbers, and its ends."""
         low, high, _ = self.ranges[x]
         ends = [self.put(x, constant(end)) for end in (low, high) if end is not None]
-        return [self.within(x, Range(low, high)), *ends]
+        return [self.within(x, Extent(low, high)), *ends]
 
-    def is_integer(self, term: Term) -> bool:
+    def is_integer(self, term: Smooth) -> bool:
         """Whether the term is a polynomial in whole variables, with whole coefficients."""
 
         def whole(atom: Atom) -> bool:

@@ -8,13 +8,13 @@ from flint import fmpq
 
 from theory.exact.balls import Number
 from theory.exact.budget import Stuck, spend
-from theory.proof.cases.regions import Range
+from theory.proof.cases.regions import Extent
 
 FINEST = 700  # bits in a point of division: about 10^±200, or a width of 10⁻²⁰⁰
 _Name = TypeVar("_Name", bound=str)
 
 
-def subdivide(box: Mapping[_Name, Range], settled: Callable[[Mapping[_Name, Range]], bool]) -> int:
+def subdivide(box: Mapping[_Name, Extent], settled: Callable[[Mapping[_Name, Extent]], bool]) -> int:
     """The number of pieces. They are taken largest first, and include their ends."""
     names = sorted(box)
     pending, pieces, open_ = deque([(dict(box), 0)]), 0, False
@@ -30,14 +30,14 @@ def subdivide(box: Mapping[_Name, Range], settled: Callable[[Mapping[_Name, Rang
             open_ = True
             continue
         low, high, kind = piece[name]
-        for half in (Range(low, point, kind), Range(point + (kind == "whole"), high, kind)):
+        for half in (Extent(low, point, kind), Extent(point + (kind == "whole"), high, kind)):
             pending.append((piece | {name: half}, names.index(name) + 1))
     if open_:
         raise Stuck("subdivision does not end")
     return pieces
 
 
-def middle(sides: Range) -> Number:
+def middle(sides: Extent) -> Number:
     """A simple number inside the range; for integers, one below its upper end if there is one."""
     point = _middle(sides.low, sides.high)
     return fmpq(point.floor()) if sides.kind == "whole" else point

@@ -1,4 +1,4 @@
-"""A formula as a smooth term on one cell. Each absolute value, maximum and floor asks for a case distinction."""
+"""A formula as a smooth term on one region. Each absolute value, maximum and floor asks for a case distinction."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -10,40 +10,40 @@ from flint import arb, fmpq
 from theory.exact import balls, tree
 from theory.exact.budget import Stuck, Undefined, spend
 from theory.exact.tree import Node, call, symbol
-from theory.proof.cases.regions import REAL, Cell, Range
+from theory.proof.cases.regions import REAL, Extent, Region
 from theory.proof.cases.splitting import FEW, Outside, Refine, Signs, Varies, strict_sign
-from theory.proof.normal_form import functions
+from theory.proof.normal_form import functions, terms
 from theory.proof.normal_form.functions import FUNCTIONS, PI
-from theory.proof.normal_form.terms import EXPANDED, ONE, ZERO, Atom, Term, constant, exponent_of, is_natural, total
+from theory.proof.normal_form.terms import ONE, ZERO, Atom, Smooth, constant, total
 
 
 class Translator:
-    """Raises `Undefined` if a formula has no value anywhere on the cell, and `Varies` or `Refine` to have it cut."""
+    """Raises `Undefined` if a formula has no value anywhere on the region, and `Varies` or `Refine` to have it cut."""
 
-    def __init__(self, cell: Cell, signs: Signs) -> None:
-        self.cell, self._signs = cell, signs
-        self._known: dict[Node, Term] = {}
+    def __init__(self, region: Region, signs: Signs) -> None:
+        self.region, self._signs = region, signs
+        self._known: dict[Node, Smooth] = {}
 
-    def signs(self, term: Term) -> set[int]:
-        return self._signs(term, self.cell)
+    def signs(self, term: Smooth) -> set[int]:
+        return self._signs(term, self.region)
 
-    def nonnegative(self, term: Term) -> bool:
+    def nonnegative(self, term: Smooth) -> bool:
         if -1 in (signs := self.signs(term)) and len(signs) > 1:
             raise Varies(term)
         return -1 not in signs
 
-    def sign(self, term: Term) -> int:
-        """The strict sign on the whole box, without the cell's facts: a term must be defined throughout its box."""
-        signs = self._signs(term, Cell(self.cell.ranges))
+    def sign(self, term: Smooth) -> int:
+        """The strict sign on the whole box, without the region's facts: a term must be defined throughout its box."""
+        signs = self._signs(term, Region(self.region.ranges))
         if len(signs) > 1 and len(self.signs(term)) == 1:
             raise Stuck("the set on which it is defined could not be described")
         return strict_sign(signs, term)
 
-    def _known_sign(self, term: Term) -> int:
-        return min(signs) if len(signs := self._signs(term, Cell(self.cell.ranges))) == 1 else 0
+    def _known_sign(self, term: Smooth) -> int:
+        return min(signs) if len(signs := self._signs(term, Region(self.region.ranges))) == 1 else 0
 
     def given(self, conditions: Sequence[Node]) -> Self:
-        """Raises `Outside` unless the conditions hold on the cell."""
+        """Raises `Outside` unless the conditions hold on the region."""
         if not self.holds(Node("and", tuple(conditions))):
             raise Outside
         return self
@@ -66,21 +66,21 @@ class Translator:
         except Undefined:
             return False
         if condition.op == "integer":
-            return bool(term.variables) or self.cell.is_integer(term) or self.floor(condition, term) == term
+            return bool(term.variables) or self.region.is_integer(term) or self.floor(condition, term) == term
         signs, wanted = self.signs(term), balls.SIGNS[condition.op]
         if signs & wanted and signs - wanted:
             raise Varies(term)
         return signs <= wanted
 
-    def term(self, node: Node) -> Term:
+    def term(self, node: Node) -> Smooth:
         if node not in self._known:
             spend(3)
             self._known[node] = self._work_out(node)
         return self._known[node]
 
-    def _work_out(self, node: Node) -> Term:
+    def _work_out(self, node: Node) -> Smooth:
         if node.op == "symbol":
-            return self.cell.values[node.value]
+            return self.region.values[node.value]
         if not node.args:
             return PI if node.op == "pi" else constant(node.value)
         if node.op == "root":
@@ -91,7 +91,7 @@ class Translator:
             case "+":
                 return total(args)
             case "*":
-                return reduce(Term.__mul__, args)
+                return reduce(Smooth.__mul__, args)
             case "^":
                 return self._power(node, *args)
             case "rounded":
@@ -116,20 +116,20 @@ class Translator:
                 return self._inverse(node, x)
         return FUNCTIONS[node.op](x)
 
-    def _log(self, x: Term) -> Term:
+    def _log(self, x: Smooth) -> Smooth:
         if self.sign(x) <= 0:
             raise Undefined
         return functions.log(x, self._known_sign)
 
-    def _power(self, node: Node, base: Term, exponent: Term) -> Term:
-        q = None if exponent.rational is None else exponent_of(exponent.rational)
-        if q is not None and is_natural(q) and q <= EXPANDED:
+    def _power(self, node: Node, base: Smooth, exponent: Smooth) -> Smooth:
+        q = None if exponent.rational is None else terms.exponent_of(exponent.rational)
+        if q is not None and terms.is_natural(q) and q <= terms.EXPANDED:
             return base ** int(q)
         if not (side := self.sign(base)):
             if (direction := strict_sign(self.signs(exponent), exponent)) < 0:
                 raise Undefined
             return ZERO if direction else ONE
-        if side < 0 and not self.cell.is_integer(exponent):
+        if side < 0 and not self.region.is_integer(exponent):
             if q is not None:
                 raise Undefined
             raise Stuck("a negative number has a power that may not be whole")
@@ -138,83 +138,83 @@ class Translator:
             return functions.exp(exponent * self._log(base * side)) * turn
         return functions.power(base * side, q, self._known_sign) * turn
 
-    def _gamma(self, x: Term) -> Term:
+    def _gamma(self, x: Smooth) -> Smooth:
         if self.sign(x) > 0:
             return functions.exp(functions.lgamma(x))
-        if self.cell.is_integer(x):
+        if self.region.is_integer(x):
             raise Undefined
         if self.sign(x + FEW) <= 0 or not (side := self.sign(x)):
             raise Stuck("the gamma function has an argument far below 0")
         return self._gamma(x + 1) * functions.inverse(x, side)
 
-    def _binomial(self, n: Term, k: Term) -> Term:
-        if self.cell.is_integer(k):
+    def _binomial(self, n: Smooth, k: Smooth) -> Smooth:
+        if self.region.is_integer(k):
             if self.sign(k + fmpq(1, 2)) < 0:
                 return ZERO
             if k.rational is not None and (count := int(k.rational)) <= FEW:
-                return reduce(Term.__mul__, (n - j for j in range(count)), ONE) * fmpq(1, factorial(count))
-            if self.cell.is_integer(n) and self.nonnegative(n) and not self.nonnegative(n - k):
+                return reduce(Smooth.__mul__, (n - j for j in range(count)), ONE) * fmpq(1, factorial(count))
+            if self.region.is_integer(n) and self.nonnegative(n) and not self.nonnegative(n - k):
                 return ZERO
         if any(self.sign(x + 1) <= 0 for x in (n, k, n - k)):
             raise Stuck("a binomial coefficient has a negative argument")
         top, left, right = (functions.lgamma(x + 1) for x in (n, k, n - k))
         return functions.aligned(functions.exp(top - left - right))
 
-    def _inverse(self, node: Node, x: Term) -> Term:
+    def _inverse(self, node: Node, x: Smooth) -> Smooth:
         room = self.sign(ONE - x * x)
         if room < 0 or (room == 0 and node.op == "erfinv"):
             raise Undefined
         return FUNCTIONS[node.op](x) if room else PI * fmpq(self.sign(x), 2)
 
-    def wave(self, node: Node, x: Term) -> Term:
+    def wave(self, node: Node, x: Smooth) -> Smooth:
         """A sine or cosine. Whole turns are dropped, for which an integer may have to be split into even and odd."""
         kept = []
         for monomial, c in x:
-            part = Term({monomial: c})
+            part = Smooth({monomial: c})
             turns = part * functions.inverse(PI * 2, 1)
-            if part.variables and self.cell.is_integer(turns * 2) and not self.cell.is_integer(turns):
-                raise Refine(parities(self.cell, min(part.variables)))
-            kept += [] if self.cell.is_integer(turns) else [part]
+            if part.variables and self.region.is_integer(turns * 2) and not self.region.is_integer(turns):
+                raise Refine(parities(self.region, min(part.variables)))
+            kept += [] if self.region.is_integer(turns) else [part]
         return FUNCTIONS[node.op](total(kept))
 
-    def floor(self, node: Node, x: Term) -> Term:
-        """Where it takes many values, it is a new whole variable n, and only the cells with n ≤ x < n + 1 are kept."""
-        if node in self.cell.values:
-            n = self.cell.values[node]
+    def floor(self, node: Node, x: Smooth) -> Smooth:
+        """If it takes many values, it is a new whole variable n, and only the regions with n ≤ x < n + 1 are kept."""
+        if node in self.region.values:
+            n = self.region.values[node]
             if not self.nonnegative(x - n) or self.nonnegative(x - n - 1):
                 raise Outside
             return n
-        whole = total(part for monomial, c in x if self.cell.is_integer(part := Term({monomial: c})))
+        whole = total(part for monomial, c in x if self.region.is_integer(part := Smooth({monomial: c})))
         rest = x - whole
-        low, high = map(balls.floor, self.cell.bounds(rest) if rest.variables else _enclosure(rest))
+        low, high = map(balls.floor, self.region.bounds(rest) if rest.variables else _enclosure(rest))
         low, high = (end if balls.is_integer(end) else None for end in (low, high))
         if low is not None and high is not None and high - low < FEW:
             return whole + next(n for n in range(int(high), int(low) - 1, -1) if n == low or self.nonnegative(rest - n))
         if not rest.variables:
             raise Stuck("a number is too large to round")
-        if self.cell.is_integer(rest * 2):
-            raise Refine(parities(self.cell, min(rest.variables)))
-        wider, n = self.cell.with_variable(Range(low, high, "whole"))
+        if self.region.is_integer(rest * 2):
+            raise Refine(parities(self.region, min(rest.variables)))
+        wider, n = self.region.with_variable(Extent(low, high, "whole"))
         raise Refine([wider.with_value(node, whole + n)])
 
-    def _root(self, node: Node) -> Term:
-        """It is a new variable, and only the cells on which it solves its equation are kept."""
+    def _root(self, node: Node) -> Smooth:
+        """It is a new variable, and only the regions on which it solves its equation are kept."""
         gap, low, high = node.args
-        if node not in self.cell.values:
-            wider, t = self.cell.with_variable(REAL)
+        if node not in self.region.values:
+            wider, t = self.region.with_variable(REAL)
             raise Refine([wider.with_value(node, t)])
-        t = self.cell.values[node]
+        t = self.region.values[node]
         if not (self.nonnegative(t - self.term(low)) and self.nonnegative(self.term(high) - t)):
             raise Outside
         if any(part.op in ("root", "floor") and node.value in part.symbols for part in gap.walk()):
             raise Stuck("the prover cannot work with one root inside another")
-        inner = Translator(self.cell, self._signs)
+        inner = Translator(self.region, self._signs)
         inner._known[symbol(node.value)] = t
         inner.given([call("=", gap)])
         return t
 
 
-def _enclosure(number: Term) -> tuple[balls.Number, balls.Number]:
+def _enclosure(number: Smooth) -> tuple[balls.Number, balls.Number]:
     def narrow() -> tuple[balls.Number, balls.Number]:
         if not (ball := arb(number.ball({}))).rad() < 1:
             raise balls.Blurred("a number is too large to round")
@@ -223,17 +223,17 @@ def _enclosure(number: Term) -> tuple[balls.Number, balls.Number]:
     return balls.sharpened(narrow)
 
 
-def parities(cell: Cell, x: Atom) -> list[Cell]:
-    """The cells on which a whole variable is even and odd."""
-    low, high, _ = cell.ranges[x]
+def parities(region: Region, x: Atom) -> list[Region]:
+    """The regions on which a whole variable is even and odd."""
+    low, high, _ = region.ranges[x]
     found = []
     for odd in (0, 1):
         first = None if low is None else fmpq(((low - odd) / 2).ceil())
         last = None if high is None else fmpq(((high - odd) / 2).floor())
         if first is not None and first == last:
-            found.append(cell.put(x, constant(2 * first + odd)))
+            found.append(region.put(x, constant(2 * first + odd)))
         elif first is None or last is None or first < last:
-            wider, half = cell.with_variable(Range(first, last, "whole"))
+            wider, half = region.with_variable(Extent(first, last, "whole"))
             found.append(wider.put(x, half * 2 + odd))
     return found
 

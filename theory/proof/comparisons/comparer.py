@@ -8,20 +8,20 @@ from functools import partial
 from flint import arb
 
 from theory.exact import balls
-from theory.exact.balls import Point
+from theory.exact.balls import Valuation
 from theory.exact.budget import Stuck, Undefined, attempt, if_defined
 from theory.exact.tree import Node
 from theory.proof.cases.domain import Domain
-from theory.proof.cases.regions import Cell, listed
+from theory.proof.cases.regions import Region, listed
 from theory.proof.cases.splitting import Outside, Splitter
 from theory.proof.cases.translation import Translator
 from theory.proof.comparisons.counterexamples import Found, Search, at
 from theory.proof.comparisons.generalisation import generalised
 from theory.proof.decision import Decision, EmptyDomain, account, exactly, rounded, settings
 from theory.proof.normal_form.functions import is_zero
-from theory.proof.normal_form.terms import Term, constant
+from theory.proof.normal_form.terms import Smooth, constant
 from theory.proof.signs.goals import DEPTHS, Prover, Steps
-from theory.proof.signs.strategy import on_cell, strategies
+from theory.proof.signs.strategy import on_region, strategies
 
 SHALLOW = 2  # the depth of the proofs that are tried before any descent
 MODERATE = 4  # the depth of the proofs that use hypotheses without solving them
@@ -35,8 +35,8 @@ class Comparer:
         self.claim, self.sides, self.domain, self.prover = claim, sides, domain, prover
         self.search = Search(claim, domain, prover)
         self.partly_undefined = False
-        self.widest = domain.cell
-        """The cell whose samples are plotted."""
+        self.widest = domain.region
+        """The region whose samples are plotted."""
 
     def decide(self, explain: bool) -> Decision:
         """Without `explain`, a claim that holds at a point is spared the digits that its reason would quote."""
@@ -58,29 +58,29 @@ class Comparer:
         return Decision(True, f"It holds for {self.domain.words}{real}. {proof}")
 
     def _proof(self) -> str:
-        start, search = self.domain.cell, self.search
+        start, search = self.domain.region, self.search
         attempt(partial(search.sample, start), 0.1)
         proof, seen = None, []
         for splitter, starts in strategies(self.prover, start):
-            cells: list[tuple[Cell, Term]] = []
-            covered = attempt(partial(self._cover, splitter, starts, cells), 0.3)
-            if covered and not cells:
+            regions: list[tuple[Region, Smooth]] = []
+            covered = attempt(partial(self._cover, splitter, starts, regions), 0.3)
+            if covered and not regions:
                 raise EmptyDomain
-            if (shape := [(cell.box, term) for cell, term in cells]) in seen:
+            if (shape := [(region.box, term) for region, term in regions]) in seen:
                 continue
             seen.append(shape)
-            if cells and len(seen) == 1:
-                self.widest = max((cell for cell, _ in cells), key=lambda cell: len(cell.box))
-            attempt(partial(self._sample, cells), 0.3)
+            if regions and len(seen) == 1:
+                self.widest = max((region for region, _ in regions), key=lambda region: len(region.box))
+            attempt(partial(self._sample, regions), 0.3)
             if not search.inhabited and len(seen) == 1:
                 attempt(partial(self._pin_integers, splitter), 0.5)
-            proof = attempt(partial(self._prove, cells, SHALLOW), 0.1) if covered else None
+            proof = attempt(partial(self._prove, regions, SHALLOW), 0.1) if covered else None
             if proof is None and len(seen) == 1:
-                attempt(partial(self._look_closely, cells if covered else [*cells, (start, None)]), 0.15)
+                attempt(partial(self._look_closely, regions if covered else [*regions, (start, None)]), 0.15)
                 proof = (
                     attempt(self._subdivided, 0.06) or attempt(self._generalised, 0.3) or attempt(self._unsolved, 0.1)
                 )
-            if proof := proof or (attempt(partial(self._prove, cells, DEPTHS[-1]), 0.6) if covered else None):
+            if proof := proof or (attempt(partial(self._prove, regions, DEPTHS[-1]), 0.6) if covered else None):
                 break
         if proof is None or not search.inhabited:
             proof = attempt(self._subdivided, 0.95) or proof
@@ -88,14 +88,14 @@ class Comparer:
             raise Stuck("no method applies within the budget" if proof is None else "no point of the domain was found")
         return proof
 
-    def _cover(self, splitter: Splitter, starts: list[Cell], cells: list[tuple[Cell, Term]]) -> bool:
+    def _cover(self, splitter: Splitter, starts: list[Region], regions: list[tuple[Region, Smooth]]) -> bool:
         """Adds to the list, which is of use for counterexamples even if it stays incomplete."""
-        cells.extend(self._cases(splitter, starts))
+        regions.extend(self._cases(splitter, starts))
         return True
 
-    def _cases(self, splitter: Splitter, starts: list[Cell]) -> Iterator[tuple[Cell, Term]]:
-        def margin(cell: Cell) -> Term:
-            translator = Translator(cell, self.prover.signs).given(self.domain.conditions)
+    def _cases(self, splitter: Splitter, starts: list[Region]) -> Iterator[tuple[Region, Smooth]]:
+        def margin(region: Region) -> Smooth:
+            translator = Translator(region, self.prover.signs).given(self.domain.conditions)
             try:
                 return translator.term(self.search.margin)
             except Undefined:
@@ -104,41 +104,41 @@ class Comparer:
 
         return (found for start in starts for found in splitter.cases(start, margin))
 
-    def _sample(self, cells: list[tuple[Cell, Term]]) -> None:
-        for cell, term in cells:
-            self.search.sample(cell, term)
+    def _sample(self, regions: list[tuple[Region, Smooth]]) -> None:
+        for region, term in regions:
+            self.search.sample(region, term)
 
     def _pin_integers(self, splitter: Splitter) -> None:
         """Rounding a sample breaks an equation among the hypotheses, so the integers are chosen first."""
         for value in PINNED:
-            start = self.domain.cell
+            start = self.domain.region
             for x in [x for x, sides in start.box if sides.kind == "whole"]:
                 start = start.put(x, constant(value))
-            for cell, term in self._cases(splitter, [start]):
-                self.search.sample(cell, term)
+            for region, term in self._cases(splitter, [start]):
+                self.search.sample(region, term)
                 if self.search.inhabited:
                     return
 
-    def _look_closely(self, cells: Sequence[tuple[Cell, Term | None]]) -> None:
-        for cell, term in sorted(cells, key=lambda pair: len(pair[0].box)):
-            if term is None or self._on(cell, term, 0) is None:
-                attempt(partial(self.search.probe_ends, cell), 0.2)
-                attempt(partial(self.search.descend, cell, term), 0.6)
+    def _look_closely(self, regions: Sequence[tuple[Region, Smooth | None]]) -> None:
+        for region, term in sorted(regions, key=lambda pair: len(pair[0].box)):
+            if term is None or self._on(region, term, 0) is None:
+                attempt(partial(self.search.probe_ends, region), 0.2)
+                attempt(partial(self.search.descend, region, term), 0.6)
 
-    def _on(self, cell: Cell, term: Term, depth: int) -> Steps | None:
+    def _on(self, region: Region, term: Smooth, depth: int) -> Steps | None:
         if self.claim.op != "=":
-            return on_cell(self.prover, term, cell, self.claim.op == ">", depth)
+            return on_region(self.prover, term, region, self.claim.op == ">", depth)
         if is_zero(term):
             return ("it simplifies to 0",)
-        above = on_cell(self.prover, term, cell, False, depth)
-        return above and on_cell(self.prover, -term, cell, False, depth) and (*above, "the reverse holds likewise")
+        above = on_region(self.prover, term, region, False, depth)
+        return above and on_region(self.prover, -term, region, False, depth) and (*above, "the reverse holds likewise")
 
-    def _prove(self, cells: list[tuple[Cell, Term]], depth: int) -> str | None:
+    def _prove(self, regions: list[tuple[Region, Smooth]], depth: int) -> str | None:
         proofs = []
-        for cell, term in cells:
-            if (steps := self._on(cell, term, depth)) is None:
+        for region, term in regions:
+            if (steps := self._on(region, term, depth)) is None:
                 return None
-            proofs.append((cell, steps))
+            proofs.append((region, steps))
         return account(proofs, "take the difference of the sides, up to positive factors")
 
     def _generalised(self) -> str | None:
@@ -156,8 +156,8 @@ class Comparer:
         """A hypothesis in several symbols may serve better as it stands than solved for one of them."""
         if all(len(condition.symbols) < 2 for condition in self.domain.conditions):
             return None
-        cells = list(self._cases(Splitter(self.prover.signs, assume=True, solve=False), [self.domain.cell]))
-        return self._prove(cells, MODERATE) if cells else None
+        regions = list(self._cases(Splitter(self.prover.signs, assume=True, solve=False), [self.domain.region]))
+        return self._prove(regions, MODERATE) if regions else None
 
     def _subdivided(self) -> str:
         pieces = self.search.subdivide()
@@ -166,7 +166,7 @@ class Comparer:
         where = "the whole domain" if pieces == 1 else f"each of {pieces} pieces of the domain"
         return f"Ball arithmetic confirms it on {where}."
 
-    def _refuted(self, point: Mapping[str, Term]) -> Decision:
+    def _refuted(self, point: Mapping[str, Smooth]) -> Decision:
         written = {name: exactly(value) for name, value in point.items()}
         place = f" at {settings(written)}" if point else ""
         domain = f" The domain is {self.domain.words}." if point else ""
@@ -174,7 +174,7 @@ class Comparer:
         reason = f"It fails{place}{self._values(point)}.{domain}"
         return Decision(False, reason, written, [(left, right, True) for left, right, _ in tried or []])
 
-    def _values(self, point: Mapping[str, Term]) -> str:
+    def _values(self, point: Mapping[str, Smooth]) -> str:
         """The two sides and their gap, in words."""
 
         def words(tie: bool) -> str:
@@ -188,7 +188,7 @@ class Comparer:
         found = (attempt(partial(balls.sharpened, partial(words, tie)), 0.5) for tie in (False, True) if self.sides)
         return next(filter(None, found), "")
 
-    def _plotted(self, point: Point) -> list[tuple[float, float, bool]]:
+    def _plotted(self, point: Valuation) -> list[tuple[float, float, bool]]:
         """The two sides, and whether they break the claim; nothing if the point is outside the domain."""
 
         def fails(condition: Node) -> bool:
@@ -203,6 +203,6 @@ class Comparer:
         return if_defined(sides) or []
 
     def _tried(self) -> list[tuple[float, float, bool]]:
-        cell = self.widest
-        points = (self.domain.point(cell, sample) for sample in cell.samples())
+        region = self.widest
+        points = (self.domain.point(region, sample) for sample in region.samples())
         return [sides for point in points for sides in self._plotted(point)]

@@ -9,19 +9,19 @@ import numpy as np
 from flint import arb, fmpq
 
 from theory.exact import balls
-from theory.exact.balls import SIGNS, Blurred, Number, Point
+from theory.exact.balls import SIGNS, Blurred, Number, Valuation
 from theory.exact.budget import Stuck, Undefined, attempt, if_defined
 from theory.exact.intervals import Box
 from theory.exact.tree import Node
 from theory.proof.cases.domain import Domain
-from theory.proof.cases.regions import Cell, Range
+from theory.proof.cases.regions import Extent, Region
 from theory.proof.cases.subdivision import middle, simplest, subdivide
 from theory.proof.cases.translation import Translator
 from theory.proof.normal_form.functions import power, substituted
-from theory.proof.normal_form.terms import Term, constant
+from theory.proof.normal_form.terms import Smooth, constant
 from theory.proof.signs.goals import Prover
 
-CONFIRMED = 6  # suspects that are examined in each cell, simplest first
+CONFIRMED = 6  # suspects that are examined in each region, simplest first
 STARTS, EVALUATIONS = 3, 150  # of a descent, the latter for each variable
 FARTHEST = 600  # the logarithm of a distance that a descent may reach
 FAR = ((10, 30), (10, 100), (10, 300), (2, 10**6), (2, 10**30), (2, 10**100))  # as a base and an exponent
@@ -31,12 +31,12 @@ CONFIRMATION_STEPS = 60_000
 class Found(Exception):
     """A counterexample, which ends the search from any depth."""
 
-    def __init__(self, point: Mapping[str, Term]) -> None:
+    def __init__(self, point: Mapping[str, Smooth]) -> None:
         self.point = point
 
 
-def at(point: Mapping[str, Term]) -> Point:
-    return Point({name: value.ball({}) for name, value in point.items()})
+def at(point: Mapping[str, Smooth]) -> Valuation:
+    return Valuation({name: value.ball({}) for name, value in point.items()})
 
 
 class Search:
@@ -47,17 +47,17 @@ class Search:
         self.inhabited = False
         """Whether a point of the domain is known."""
 
-    def holds(self, condition: Node, point: Mapping[str, Term]) -> bool:
+    def holds(self, condition: Node, point: Mapping[str, Smooth]) -> bool:
         """Exactly: by balls, and where they overlap by algebra or by more digits."""
         try:
             return at(point).holds(condition)
         except Blurred:
-            exact = Translator(Cell({}, dict(point)), self.prover.signs)  # type: ignore[arg-type]
+            exact = Translator(Region({}, dict(point)), self.prover.signs)  # type: ignore[arg-type]
             if (found := attempt(lambda: exact.holds(condition), 0.8)) is not None:
                 return found
             return balls.sharpened(lambda: at(point).holds(condition))
 
-    def examine(self, point: Mapping[str, Term]) -> None:
+    def examine(self, point: Mapping[str, Smooth]) -> None:
         if all(self.holds(condition, point) for condition in self.domain.all_conditions):
             if not self.holds(Node(">", (self.margin * 0 + 1,)), point):  # it is undefined
                 return
@@ -67,14 +67,14 @@ class Search:
                     raise Stuck("it fails without a hypothesis that could not be used")
                 raise Found(point)
 
-    def _examine_sample(self, cell: Cell, sample: Mapping[Any, Number | Term]) -> None:
+    def _examine_sample(self, region: Region, sample: Mapping[Any, Number | Smooth]) -> None:
         """A symbol that should be an integer is rounded both ways."""
 
         def examine() -> None:
-            values, options = {x: constant(sample[x]) for x in cell.ranges}, []
+            values, options = {x: constant(sample[x]) for x in region.ranges}, []
             for name, sides in self.domain.ranges.items():
-                value = substituted(cell.values[name], values)
-                if sides.kind != "whole" or cell.is_integer(value):
+                value = substituted(region.values[name], values)
+                if sides.kind != "whole" or region.is_integer(value):
                     options.append([value])
                 elif balls.is_integer(below := balls.floor(value.ball({}))):
                     options.append([constant(below + 1), constant(below)])
@@ -85,14 +85,14 @@ class Search:
 
         if_defined(examine, 0.5, CONFIRMATION_STEPS)
 
-    def _margin(self, cell: Cell, term: Term | None) -> Callable[[dict[Any, Number]], Number]:
-        """The margin as a function of the cell's variables: by its term if it has one. It is NaN outside the domain."""
+    def _margin(self, region: Region, term: Smooth | None) -> Callable[[dict[Any, Number]], Number]:
+        """The margin as a function of the region's variables: by its term if it has one; NaN outside the domain."""
 
         def margin(sample: dict[Any, Number]) -> Number:
             if term is not None:
-                inside = all(fact.ball(sample) * sign > 0 for fact, sign in cell.facts)
+                inside = all(fact.ball(sample) * sign > 0 for fact, sign in region.facts)
                 return term.ball(sample) if inside else arb.nan()
-            point, conditions = self.domain.point(cell, sample), self.domain.conditions
+            point, conditions = self.domain.point(region, sample), self.domain.conditions
             found = if_defined(lambda: point.value(self.margin) if all(map(point.holds, conditions)) else None)
             return arb.nan() if found is None else found
 
@@ -101,35 +101,35 @@ class Search:
     def _breaks(self, margin: Number) -> bool:
         return bool(balls.certain_sign(margin) - SIGNS[self.claim.op])
 
-    def sample(self, cell: Cell, term: Term | None = None) -> None:
-        margin = self._margin(cell, term)
-        samples = sorted(self.prover.samples(cell), key=lambda p: sum(p[x].height_bits() for x in cell.ranges))
+    def sample(self, region: Region, term: Smooth | None = None) -> None:
+        margin = self._margin(region, term)
+        samples = sorted(self.prover.samples(region), key=lambda p: sum(p[x].height_bits() for x in region.ranges))
         margins = [(sample, margin(sample)) for sample in samples]
         for sample in [sample for sample, value in margins if self._breaks(value)][:CONFIRMED]:
-            self._examine_sample(cell, sample)
+            self._examine_sample(region, sample)
         for sample, _ in sorted(margins, key=lambda pair: not arb(pair[1]).is_finite())[:CONFIRMED]:
             if not self.inhabited:
-                self._examine_sample(cell, sample)
+                self._examine_sample(region, sample)
 
-    def probe_ends(self, cell: Cell) -> None:
+    def probe_ends(self, region: Region) -> None:
         """Points far closer to the ends of each range than any sample: log log x ≤ 100 fails only beyond e^(e^100)."""
-        centre = {x: sides.at(fmpq(1)) for x, sides in cell.box}
+        centre = {x: sides.at(fmpq(1)) for x, sides in region.box}
         for base, exponent in FAR:
-            for x, (low, high, kind) in cell.box:
+            for x, (low, high, kind) in region.box:
                 for end, side in ((low, -1), (high, 1)):
                     if end is None or kind != "whole":
                         step = power(constant(base), exponent if end is None else -exponent) * side
-                        self._examine_sample(cell, centre | {x: step if end is None else -step + end})
+                        self._examine_sample(region, centre | {x: step if end is None else -step + end})
 
-    def descend(self, cell: Cell, term: Term | None = None) -> None:
+    def descend(self, region: Region, term: Smooth | None = None) -> None:
         """Nelder and Mead's method, from the places where the margin is least beside the size of its parts."""
         from scipy.optimize import minimize  # slow to import, and most claims are decided without it
 
-        margin, names = self._margin(cell, term), sorted(cell.ranges)
+        margin, names = self._margin(region, term), sorted(region.ranges)
 
         def sample_at(logs: Any, accuracy: float) -> dict[Any, Number]:
             distances = (_near(math.exp(np.clip(z, -FARTHEST, FARTHEST)), accuracy) for z in logs)
-            return {x: cell.ranges[x].at(distance) for x, distance in zip(names, distances, strict=True)}
+            return {x: region.ranges[x].at(distance) for x, distance in zip(names, distances, strict=True)}
 
         def height(logs: Any, relative: bool) -> float:
             value = margin(sample := sample_at(logs, 0))
@@ -138,7 +138,7 @@ class Search:
             size = sum(map(abs, term.summands(sample))) if relative and term else 1
             return float((arb(value) / size).log().mid()) if value > 0 else math.inf
 
-        grid = [[math.log(distance) for distance in row] for row in cell.distances()] if names else []
+        grid = [[math.log(distance) for distance in row] for row in region.distances()] if names else []
         for relative in (True, False)[term is None :]:
             try:
                 heights = [height(logs, relative) for logs in grid]
@@ -150,12 +150,12 @@ class Search:
             except _Below as below:
                 for accuracy in (0.1, 1e-3, 1e-6, 1e-10, 0):
                     if self._breaks(margin(sample := sample_at(below.args[0], accuracy))):
-                        self._examine_sample(cell, sample)
+                        self._examine_sample(region, sample)
 
     def subdivide(self) -> int:
         """Examines each piece on which bounds do not settle the claim. If this ends, the pieces are a proof."""
 
-        def settled(piece: Mapping[str, Range]) -> bool:
+        def settled(piece: Mapping[str, Extent]) -> bool:
             box = Box({name: sides.interval for name, sides in piece.items()})
             try:
                 if not all(map(box.may_hold, self.domain.conditions)):
@@ -170,7 +170,7 @@ class Search:
                 self.examine({name: constant(sample[name]) for name in piece})
             return single
 
-        margin = self._margin(self.domain.cell, None)
+        margin = self._margin(self.domain.region, None)
         return subdivide(self.domain.ranges, settled)
 
 

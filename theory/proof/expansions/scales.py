@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from theory.exact.budget import Stuck, spend
 from theory.proof.normal_form.functions import is_zero
-from theory.proof.normal_form.terms import ONE, ZERO, Term
+from theory.proof.normal_form.terms import ONE, ZERO, Smooth
 
 Generator: TypeAlias = "int | Scale"
 
@@ -17,7 +17,7 @@ class Scale:
     The coefficients c may depend on other symbols.
     """
 
-    def __init__(self, powers: dict[Generator, Term]) -> None:
+    def __init__(self, powers: dict[Generator, Smooth]) -> None:
         spend(2 + 2 * len(powers))
         self.powers = {g: powers[g] for g in sorted(powers, key=repr) if not is_zero(powers[g])}
 
@@ -53,7 +53,7 @@ def scale_of(generator: Generator) -> Scale:
     return Scale({generator + 1: ONE}) if isinstance(generator, int) else generator
 
 
-def compare(a: Scale, b: Scale, sign: Callable[[Term], int]) -> int:
+def compare(a: Scale, b: Scale, sign: Callable[[Smooth], int]) -> int:
     """1 if a/b → ∞, −1 if a/b → 0, and 0 if they are the same. `sign` gives that of a coefficient."""
     if a == b or not (powers := (a * b**-1).powers):
         return 0

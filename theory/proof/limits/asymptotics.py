@@ -8,23 +8,23 @@ from flint import fmpq
 
 from theory.exact.budget import Stuck, Undefined, attempt
 from theory.exact.tree import Node, call, number, symbol
-from theory.proof.cases.regions import NATURAL, Cell, listed
+from theory.proof.cases.regions import NATURAL, Region, listed
 from theory.proof.cases.splitting import Outside, Splitter
 from theory.proof.decision import Decision, EmptyDomain, exactly, settings
 from theory.proof.limits import families
 from theory.proof.limits.eventually import Eventually
 from theory.proof.limits.families import Family
 from theory.proof.limits.question import Approach, Question
-from theory.proof.limits.uniform import Uniform
+from theory.proof.limits.uniform import UniformBounds
 from theory.proof.normal_form.functions import substituted
-from theory.proof.normal_form.terms import Term, constant
+from theory.proof.normal_form.terms import Smooth, constant
 from theory.proof.signs.goals import Prover
 
 EXPANDED_FAMILIES = 8  # for each path, the most suspect and also the simplest
 TRIED_VALUES = 4  # of the fixed symbols, in a case that fails
 
 
-class Follower:
+class LimitProver:
     """Proves or refutes one limit or order."""
 
     def __init__(self, question: Question, approach: Approach, prover: Prover) -> None:
@@ -32,7 +32,7 @@ class Follower:
         self.domain, self.name, self.rising = approach.domain, approach.name, approach.rising
         self.tied, self.fixed = approach.tied, approach.fixed
         self.trend = f"{self.name} -> {'oo' if self.rising else 0}"
-        self.integers = Cell({}).with_symbol(self.name, NATURAL)
+        self.integers = Region({}).with_symbol(self.name, NATURAL)
         """Where the index of a family runs."""
         self.inside: list[Family] = []
         """Families that are known to stay in the domain."""
@@ -59,14 +59,14 @@ class Follower:
             raise Stuck(f"no path was found on which the hypotheses hold as {self.trend}")
         return Decision(True, f"It holds as {self.trend} for {self.scope}. {self._uniformly()}")
 
-    def _along(self, family: Family, start: Cell, question: Question) -> list[tuple[Cell, tuple[bool, str]]]:
+    def _along(self, family: Family, start: Region, question: Question) -> list[tuple[Region, tuple[bool, str]]]:
         """The answer on each case of the variables that stay fixed."""
         x = start.variable(self.name)
         conditions = [condition.at(family) for condition in self.domain.all_conditions]
         question = replace(question, lhs=question.lhs.at(family), rhs=question.rhs.at(family))
 
-        def answer(cell: Cell) -> tuple[bool, str]:
-            translator = Eventually(cell, self.prover.signs, x).given(conditions)
+        def answer(region: Region) -> tuple[bool, str]:
+            translator = Eventually(region, self.prover.signs, x).given(conditions)
             try:
                 return translator.answer(question)
             except Undefined:
@@ -77,16 +77,16 @@ class Follower:
     def _for_each_value(self) -> Decision:
         t, sides = symbol(self.name), self.domain.ranges[self.name]
         paths = [t] if self.rising else [t**-1, *([-(t**-1)] * (sides.low is None))]
-        start, cases = self.domain.cell.with_symbol(self.name, sides._replace(low=fmpq(1))), []
+        start, cases = self.domain.region.with_symbol(self.name, sides._replace(low=fmpq(1))), []
         for path in paths:
             found = self._along({self.name: path}, start, self.question)
-            cases += [(path, cell, *answer) for cell, answer in found]
+            cases += [(path, region, *answer) for region, answer in found]
         if not cases:
             raise EmptyDomain
         witnessed = False
-        for path, cell, holds, _ in sorted(cases, key=lambda case: case[2]):
-            for values in [] if holds and witnessed else self._values_in(cell):
-                start = Cell({}, values).with_symbol(self.name, cell.ranges[cell.variable(self.name)])
+        for path, region, holds, _ in sorted(cases, key=lambda case: case[2]):
+            for values in [] if holds and witnessed else self._values_in(region):
+                start = Region({}, values).with_symbol(self.name, region.ranges[region.variable(self.name)])
                 again = attempt(partial(self._along, {self.name: path}, start, self.question), 0.5)
                 if again and not any(answer[0] for _, answer in again) and self.domain.complete:
                     point = {str(name): exactly(value) for name, value in values.items()}
@@ -96,21 +96,21 @@ class Follower:
                     break
         if not witnessed or not all(holds for _, _, holds, _ in cases):
             raise Stuck("no exact value was found for the symbols that stay fixed")
-        _, cell, _, why = max(cases, key=lambda case: len(case[1].box))
-        fixed = Cell(
-            {y: r for y, r in cell.box if y != self.name and r.kind != "closed"},
-            {n: cell.values[n] for n in self.fixed},
+        _, region, _, why = max(cases, key=lambda case: len(case[1].box))
+        fixed = Region(
+            {y: r for y, r in region.box if y != self.name and r.kind != "closed"},
+            {n: region.values[n] for n in self.fixed},
         )
         changed = len(cases) > 1 or any(name != value.text for name, value in fixed.values.items())
         which = f"in the first of {len(cases)} cases, " if len(cases) > 1 else ""
         case = f", {which}where {fixed.described()}" if changed and self.fixed else ""
         return Decision(True, f"It holds for {self.scope}. By an expansion as {self.trend}, {why}{case}.")
 
-    def _values_in(self, cell: Cell) -> list[dict[Hashable, Term]]:
-        box = Cell({y: sides for y, sides in cell.box if y != self.name and sides.kind != "closed"})
+    def _values_in(self, region: Region) -> list[dict[Hashable, Smooth]]:
+        box = Region({y: sides for y, sides in region.box if y != self.name and sides.kind != "closed"})
         samples = sorted(box.samples(), key=lambda sample: sum(value.height_bits() for value in sample.values()))
         exact = [{y: constant(value) for y, value in sample.items()} for sample in samples[:TRIED_VALUES]]
-        return [{name: substituted(cell.values[name], at) for name in self.fixed} for at in exact]
+        return [{name: substituted(region.values[name], at) for name in self.fixed} for at in exact]
 
     def _refuted(self, point: Mapping[str, str], preposition: str, why: str, side: str = "") -> Decision:
         place = f" {preposition} {settings(point)}" if point else ""
@@ -134,8 +134,8 @@ class Follower:
         plain = family[self.name] == symbol(self.name)
         unused = (name for name in ("n", "k", "j", "i", "n_") if name not in self.domain.ranges)
         index = self.name if plain else next(unused)
-        cell, x = Cell({}).with_variable(NATURAL, index)
-        translator = Eventually(cell.with_value(self.name, x), self.prover.signs, x.atoms[0])
+        region, x = Region({}).with_variable(NATURAL, index)
+        translator = Eventually(region.with_value(self.name, x), self.prover.signs, x.atoms[0])
 
         def written(formula: Node) -> str:
             try:
@@ -151,7 +151,7 @@ class Follower:
         return self._refuted(point, "along", why, "" if plain else f" with {index} = 1, 2, 3, …")
 
     def _uniformly(self) -> str:
-        question, uniform = self.question, Uniform(self.approach, self.prover)
+        question, uniform = self.question, UniformBounds(self.approach, self.prover)
         a, b = question.lhs, question.rhs
         if question.tends is None:
             above = [uniform.bound(a, b, False, "bound the left side by C times the right")] if question.above else []

@@ -6,7 +6,7 @@ from theory.exact import balls
 from theory.exact.budget import Stuck
 from theory.exact.intervals import LINE, Box
 from theory.exact.tree import Node
-from theory.proof.cases.regions import Cell, Range
+from theory.proof.cases.regions import Extent, Region
 from theory.proof.cases.splitting import Refine, Signs, Varies, strict_sign
 from theory.proof.cases.translation import Translator
 from theory.proof.decision import exactly
@@ -15,7 +15,7 @@ from theory.proof.expansions.series import Expander, Limit
 from theory.proof.limits.question import Question
 from theory.proof.normal_form.factors import plain_sign
 from theory.proof.normal_form.functions import inverse, is_zero, log
-from theory.proof.normal_form.terms import Atom, Term, alone, constant
+from theory.proof.normal_form.terms import Atom, Smooth, alone, constant
 
 
 class Eventually(Translator):
@@ -25,36 +25,36 @@ class Eventually(Translator):
     ever split on it, and expansions are uniform in it because that range is compact.
     """
 
-    def __init__(self, cell: Cell, signs: Signs, x: Atom) -> None:
-        super().__init__(cell, self._eventual_signs)
+    def __init__(self, region: Region, signs: Signs, x: Atom) -> None:
+        super().__init__(region, self._eventual_signs)
         self.x, self._fixed_signs = x, signs
 
-    def _coefficient_sign(self, term: Term) -> int:
-        return strict_sign(self._fixed_signs(term, self.cell), term)
+    def _coefficient_sign(self, term: Smooth) -> int:
+        return strict_sign(self._fixed_signs(term, self.region), term)
 
-    def _eventual_signs(self, term: Term, cell: Cell) -> set[int]:
+    def _eventual_signs(self, term: Smooth, region: Region) -> set[int]:
         if self.x not in term.variables:
-            return self._fixed_signs(term, cell)
+            return self._fixed_signs(term, region)
         if (side := plain_sign(term)) or is_zero(term):
             return {side}
         return {series.expand(term, self.x, alone(self.x), self._coefficient_sign, Expander.leading)[2]}
 
-    def _known_sign(self, term: Term) -> int:
+    def _known_sign(self, term: Smooth) -> int:
         try:
             return super()._known_sign(term)
         except Varies:
             return 0
 
-    def limit(self, term: Term) -> Limit:
+    def limit(self, term: Smooth) -> Limit:
         return series.limit(term, self.x, None, 1, self._coefficient_sign)
 
-    def oscillates(self, term: Term) -> bool:
-        return any(self.cell.ranges[y].kind == "closed" for y in term.variables)
+    def oscillates(self, term: Smooth) -> bool:
+        return any(self.region.ranges[y].kind == "closed" for y in term.variables)
 
-    def _work_out(self, node: Node) -> Term:
+    def _work_out(self, node: Node) -> Smooth:
         try:
-            if node.op in _BOUNDED and node in self.cell.values:
-                return self.cell.values[node]
+            if node.op in _BOUNDED and node in self.region.values:
+                return self.region.values[node]
             return super()._work_out(node)
         except Varies as need:
             if node.op in _BOUNDED and self.oscillates(need.term):
@@ -68,13 +68,13 @@ class Eventually(Translator):
             raise Stuck("an oscillating quantity has no bounds")
         return low, high
 
-    def _unknown(self, key: Node, low: fmpq, high: fmpq) -> Term:
-        if key not in self.cell.values:
-            wider, unknown = self.cell.with_variable(Range(low, high, "closed"))
+    def _unknown(self, key: Node, low: fmpq, high: fmpq) -> Smooth:
+        if key not in self.region.values:
+            wider, unknown = self.region.with_variable(Extent(low, high, "closed"))
             raise Refine([wider.with_value(key, unknown)])
-        return self.cell.values[key]
+        return self.region.values[key]
 
-    def wave(self, node: Node, x: Term) -> Term:
+    def wave(self, node: Node, x: Smooth) -> Smooth:
         if self.x not in x.variables:
             return super().wave(node, x)
         try:
@@ -84,8 +84,8 @@ class Eventually(Translator):
         turning = any(self.limit(atom.argument).infinite for atom in found.atoms if atom.kind in ("sin", "cos"))
         return self._unknown(node, fmpq(-1), fmpq(1)) if turning else found
 
-    def floor(self, node: Node, x: Term) -> Term:
-        if self.cell.is_integer(x):
+    def floor(self, node: Node, x: Smooth) -> Smooth:
+        if self.region.is_integer(x):
             return x
         if self.x not in x.variables and not self.oscillates(x):
             return super().floor(node, x)
@@ -94,11 +94,11 @@ class Eventually(Translator):
             return whole if self.nonnegative(x - whole) else whole - 1
         return x - self._unknown(node, fmpq(0), fmpq(1))
 
-    def _root(self, node: Node) -> Term:
+    def _root(self, node: Node) -> Smooth:
         raise Stuck("the prover takes no limit of a root")
 
     def answer(self, question: Question) -> tuple[bool, str]:
-        """Whether it holds throughout the cell, and why."""
+        """Whether it holds throughout the region, and why."""
         a = self.term(question.lhs)
         if question.tends in ("oo", "-oo"):
             limit = self._limit_by_logs(a, constant(1))
@@ -125,7 +125,7 @@ class Eventually(Translator):
         fails |= question.below and (limit.infinite < 0 or (not limit.infinite and self.nonnegative(-limit.value)))
         return not fails, self._in_words(question, limit)
 
-    def _limit_by_logs(self, a: Term, b: Term) -> Limit:
+    def _limit_by_logs(self, a: Smooth, b: Smooth) -> Limit:
         """Of a/b. Its logarithm may have an expansion where it has none, as with the factorial of a factorial."""
         ratio = a * inverse(b, self.sign(b))
         try:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from flint import fmpq
 
 from theory.exact import balls
-from theory.exact.balls import Number, Point
+from theory.exact.balls import Number, Valuation
 from theory.exact.budget import Stuck, Undefined, attempt, spend
 from theory.exact.tree import Node, call, symbol
 from theory.proof.cases.subdivision import simplest
@@ -109,7 +109,7 @@ class Exponents:
         spend(1)
         if not node.symbols:
             try:
-                signs = {balls.sign(Point({}).value(node))}
+                signs = {balls.sign(Valuation({}).value(node))}
             except Undefined:
                 signs = {0}
         elif node.op == "symbol" or node in self.axes:

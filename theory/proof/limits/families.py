@@ -6,7 +6,7 @@ from itertools import combinations, islice
 
 from flint import arb, fmpq
 
-from theory.exact.balls import Point
+from theory.exact.balls import Valuation
 from theory.exact.budget import Stuck, Undefined, attempt, if_defined
 from theory.exact.tree import PI, Node, call, number, symbol
 from theory.proof.cases.domain import Domain
@@ -103,7 +103,7 @@ def _exponent(gap: Node, other: str, known: Family, name: str) -> fmpq | None:
         values = point_on(known, name, fmpq(2) ** size).values
 
         def positive(bits: fmpq) -> bool:
-            return Point({**values, other: arb(2) ** arb(bits)}).value(gap) > 0
+            return Valuation({**values, other: arb(2) ** arb(bits)}).value(gap) > 0
 
         low, high = fmpq(0), fmpq(STEEPEST * size)
         high = high if positive(low) != positive(high) else -high
@@ -128,9 +128,9 @@ def _if_inside(domain: Domain, name: str, family: Family, newest: str) -> str | 
     return if_defined(value)
 
 
-def point_on(family: Family, name: str, n: fmpq) -> Point:
-    start = Point({name: n})
-    return Point({other: start.value(formula) for other, formula in family.items()})
+def point_on(family: Family, name: str, n: fmpq) -> Valuation:
+    start = Valuation({name: n})
+    return Valuation({other: start.value(formula) for other, formula in family.items()})
 
 
 def suspicion(question: Question, family: Family, name: str) -> float:

@@ -9,13 +9,13 @@ from flint import fmpq, fmpq_mpoly_ctx, fmpz
 from theory.exact import balls
 from theory.exact.balls import Number
 from theory.exact.budget import Stuck, spend
-from theory.proof.normal_form.terms import ONE, Atom, Exponent, Term, alone, constant, is_natural, product, total
+from theory.proof.normal_form.terms import ONE, Atom, Exponent, Smooth, alone, constant, is_natural, product, total
 
 # Beyond these sizes flint could take long over one factorisation, where no budget can stop it.
 MOST_PARTS, MOST_ATOMS, HIGHEST_DEGREE, MOST_BITS = 200, 14, 48, 2000
 
 
-def cleared(term: Term) -> tuple[dict[Atom, Exponent], Term]:
+def cleared(term: Smooth) -> tuple[dict[Atom, Exponent], Smooth]:
     """Powers of positive atoms, and the term divided by them, which has no denominator and no such factor left."""
     common: dict[Atom, Exponent] = {}
     while True:
@@ -34,7 +34,7 @@ def cleared(term: Term) -> tuple[dict[Atom, Exponent], Term]:
         )
 
 
-def factored(term: Term) -> tuple[Number, list[tuple[Term, int]]]:
+def factored(term: Smooth) -> tuple[Number, list[tuple[Smooth, int]]]:
     """A number, and factors with their multiplicities, whose product is a term without denominators."""
     if term.rational is not None:
         return term.rational, []
@@ -49,7 +49,7 @@ def factored(term: Term) -> tuple[Number, list[tuple[Term, int]]]:
     ring = fmpq_mpoly_ctx.get(("x", len(atoms)), "lex")
     number, found = ring.from_dict(dict(zip(degrees, term.parts.values(), strict=True))).factor()
 
-    def restored(polynomial: Number) -> Term:
+    def restored(polynomial: Number) -> Smooth:
         return total(
             product({a: Fraction(int(d), root) for a, d, root in zip(atoms, degree, roots, strict=True) if d}, c)
             for degree, c in polynomial.terms()
@@ -58,7 +58,7 @@ def factored(term: Term) -> tuple[Number, list[tuple[Term, int]]]:
     return number, sorted(((restored(factor), int(count)) for factor, count in found), key=lambda pair: pair[0].text)
 
 
-def plain_sign(term: Term) -> int:
+def plain_sign(term: Smooth) -> int:
     """1 or −1 if the term is a number of that sign, or if all its parts have it; else 0."""
     if term.rational is not None:
         return balls.sign(term.rational)
@@ -73,7 +73,7 @@ def plain_sign(term: Term) -> int:
     return 0 if len(signs) > 1 else 1 if True in signs else -1
 
 
-def positive_factors(term: Term, sign: Callable[[Term], int]) -> dict[Atom, Exponent]:
+def positive_factors(term: Smooth, sign: Callable[[Smooth], int]) -> dict[Atom, Exponent]:
     """A positive term as a product of powers of positive atoms. `sign` is 0 for a factor whose sign it cannot tell."""
     powers, polynomial = cleared(term)
     number, factors = factored(polynomial)
@@ -94,7 +94,7 @@ def positive_factors(term: Term, sign: Callable[[Term], int]) -> dict[Atom, Expo
     return powers
 
 
-def base(term: Term) -> Atom:
+def base(term: Smooth) -> Atom:
     return Atom(term.text if term.text.isdigit() else f"({term})", "base", term, positive=True)
 
 

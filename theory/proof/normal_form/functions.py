@@ -16,7 +16,7 @@ from theory.proof.normal_form.terms import (
     ZERO,
     Atom,
     Exponent,
-    Term,
+    Smooth,
     alone,
     constant,
     exponent_of,
@@ -33,22 +33,22 @@ LARGEST_MULTIPLE = 6  # sin(kx) is written with sin(x) and cos(x) up to this k
 DERIVATIVES_OF_GAMMA = ("lgamma", *(f"psi{order}" for order in range(12)))
 
 
-def _call(kind: str, argument: Term, positive: bool = False) -> Term:
+def _call(kind: str, argument: Smooth, positive: bool = False) -> Smooth:
     return alone(Atom(f"{kind}({argument})", kind, argument, positive))
 
 
-def _only(term: Term, kind: str) -> Term | None:
+def _only(term: Smooth, kind: str) -> Smooth | None:
     """u, if the term is kind(u)."""
     atom = term.atoms[0] if len(term) == len(term.atoms) == 1 else None
     return atom.argument if atom and atom.kind == kind and term == alone(atom) else None
 
 
-def _looks_negative(term: Term) -> bool:
+def _looks_negative(term: Smooth) -> bool:
     """True for exactly one of u and −u."""
     return (plain_sign(term) or term.parts[max(term.parts)]) < 0
 
 
-def power(term: Term, exponent: Exponent, sign: Callable[[Term], int] = plain_sign) -> Term:
+def power(term: Smooth, exponent: Exponent, sign: Callable[[Smooth], int] = plain_sign) -> Smooth:
     """The term must be positive, unless the exponent is a natural number."""
     if is_natural(exponent) and (exponent <= EXPANDED or not term):
         return term ** int(exponent)
@@ -57,19 +57,19 @@ def power(term: Term, exponent: Exponent, sign: Callable[[Term], int] = plain_si
     return _positive_power(term, exponent, sign)
 
 
-def _positive_power(term: Term, exponent: Exponent, sign: Callable[[Term], int] = plain_sign) -> Term:
+def _positive_power(term: Smooth, exponent: Exponent, sign: Callable[[Smooth], int] = plain_sign) -> Smooth:
     return product({atom: count * exponent for atom, count in positive_factors(term, sign).items()})
 
 
-def inverse(term: Term, side: int) -> Term:
+def inverse(term: Smooth, side: int) -> Smooth:
     """1/term, for a term whose sign is `side`."""
     return power(term * side, -1) * side
 
 
-def exp(term: Term) -> Term:
+def exp(term: Smooth) -> Smooth:
     found, powers = ONE, {}
     for monomial, c in term:
-        part = Term({monomial: fmpq(1)})
+        part = Smooth({monomial: fmpq(1)})
         if (inner := _only(part, "log")) is not None:
             found *= _positive_power(inner, exponent_of(c))
         else:
@@ -77,15 +77,15 @@ def exp(term: Term) -> Term:
     return found * product(powers)
 
 
-def log(term: Term, sign: Callable[[Term], int] = plain_sign) -> Term:
-    def of(atom: Atom) -> Term:
+def log(term: Smooth, sign: Callable[[Smooth], int] = plain_sign) -> Smooth:
+    def of(atom: Atom) -> Smooth:
         inner = atom.argument if atom.kind == "base" else alone(atom)
         return atom.argument if atom.kind == "exp" else _call("log", inner, plain_sign(inner - 1) > 0)
 
     return total(of(atom) * fraction(count) for atom, count in positive_factors(term, sign).items())
 
 
-def erfc(term: Term) -> Term:
+def erfc(term: Smooth) -> Smooth:
     if not term:
         return ONE
     if _looks_negative(term):
@@ -93,7 +93,7 @@ def erfc(term: Term) -> Term:
     return _call("erfc", term, True) if (inner := _only(term, "erfinv")) is None else -inner + 1
 
 
-def _odd(kind: str, at_one: Term | None, term: Term) -> Term:
+def _odd(kind: str, at_one: Smooth | None, term: Smooth) -> Smooth:
     if kind == "erfinv":
         for atom, side in ((atom, side) for atom in term.nested if atom.kind == "erfc" for side in (1, -1)):
             if is_zero(term * side + alone(atom) - 1):
@@ -105,11 +105,11 @@ def _odd(kind: str, at_one: Term | None, term: Term) -> Term:
     return at_one if term == ONE and at_one else _call(kind, term, plain_sign(term) > 0)
 
 
-def sine_and_cosine(term: Term) -> tuple[Term, Term]:
+def sine_and_cosine(term: Smooth) -> tuple[Smooth, Smooth]:
     """By the addition formulas, from those of the term's parts."""
     sine, cosine = ZERO, ONE
     for monomial, c in sorted(term):
-        part = Term({monomial: fmpq(1)})
+        part = Smooth({monomial: fmpq(1)})
         count = int(abs(c)) if c.q == 1 and abs(c) <= LARGEST_MULTIPLE and monomial and part != PI else 1
         s, k = _of_angle(abs(c) - 2 * (abs(c) / 2).floor()) if part == PI else _of_part(part * (abs(c) / count))
         s *= 1 if c > 0 else -1
@@ -117,14 +117,14 @@ def sine_and_cosine(term: Term) -> tuple[Term, Term]:
     return sine, cosine
 
 
-def _turned(start: tuple[Term, Term], turn: tuple[Term, Term], count: int) -> tuple[Term, Term]:
+def _turned(start: tuple[Smooth, Smooth], turn: tuple[Smooth, Smooth], count: int) -> tuple[Smooth, Smooth]:
     (sine, cosine), (s, k) = start, turn
     for _ in range(count):
         sine, cosine = sine * k + cosine * s, cosine * k - sine * s
     return sine, cosine
 
 
-def _of_angle(share: fmpq) -> tuple[Term, Term]:
+def _of_angle(share: fmpq) -> tuple[Smooth, Smooth]:
     """For a multiple of π."""
     if share >= fmpq(1, 2):
         sine, cosine = _of_angle(share - fmpq(1, 2))
@@ -134,7 +134,7 @@ def _of_angle(share: fmpq) -> tuple[Term, Term]:
     return power(constant(square), HALF) if square else ZERO, power(constant(1 - square), HALF)
 
 
-def _of_part(part: Term) -> tuple[Term, Term]:
+def _of_part(part: Smooth) -> tuple[Smooth, Smooth]:
     if (inner := _only(part, "asin")) is not None:
         return inner, power(ONE - inner * inner, HALF)
     if (inner := _only(part, "atan")) is not None:
@@ -142,7 +142,7 @@ def _of_part(part: Term) -> tuple[Term, Term]:
     return _call("sin", part), _call("cos", part)
 
 
-def lgamma(term: Term) -> Term:
+def lgamma(term: Smooth) -> Smooth:
     """log Γ, for a positive term."""
     if (x := term.rational) is None or x.q > 2 or x > LONGEST_SHIFT:
         return _call("lgamma", term)
@@ -152,25 +152,25 @@ def lgamma(term: Term) -> Term:
     return log(power(PI, HALF) * fmpq(factorial(2 * n), 4**n * factorial(n)))
 
 
-FUNCTIONS: dict[str, Callable[[Term], Term]] = {
+FUNCTIONS: dict[str, Callable[[Smooth], Smooth]] = {
     **{kind: partial(_call, kind) for kind in DERIVATIVES_OF_GAMMA},
     "exp": exp, "log": log, "erfc": erfc, "lgamma": lgamma,
     "erfinv": partial(_odd, "erfinv", None),
-    "asin": partial(_odd, "asin", Term(dict.fromkeys(PI.parts, fmpq(1, 2)))),
-    "atan": partial(_odd, "atan", Term(dict.fromkeys(PI.parts, fmpq(1, 4)))),
+    "asin": partial(_odd, "asin", Smooth(dict.fromkeys(PI.parts, fmpq(1, 2)))),
+    "atan": partial(_odd, "atan", Smooth(dict.fromkeys(PI.parts, fmpq(1, 4)))),
     "sin": lambda term: sine_and_cosine(term)[0],
     "cos": lambda term: sine_and_cosine(term)[1],
 }  # fmt: skip
 
 
-def substituted(term: Term, values: Mapping[Atom, Term]) -> Term:
+def substituted(term: Smooth, values: Mapping[Atom, Smooth]) -> Smooth:
     """The term with others in place of some atoms, at every level. It must stay defined."""
-    known: dict[tuple[Atom, Exponent], Term] = {}
+    known: dict[tuple[Atom, Exponent], Smooth] = {}
 
     def touches(atom: Atom) -> bool:
         return atom in values or any(inner in values for inner in atom.argument.nested)
 
-    def of(atom: Atom, exponent: Exponent) -> Term:
+    def of(atom: Atom, exponent: Exponent) -> Smooth:
         if (atom, exponent) not in known:
             if atom in values:
                 found = power(values[atom], exponent)
@@ -183,7 +183,7 @@ def substituted(term: Term, values: Mapping[Atom, Term]) -> Term:
             known[atom, exponent] = found
         return known[atom, exponent]
 
-    def rebuilt(term: Term) -> Term:
+    def rebuilt(term: Smooth) -> Smooth:
         spend(4 + len(term.nested))
         touched, parts = set(filter(touches, term.atoms)), []
         for monomial, part in term.collected(lambda atom, _: atom in touched).items():
@@ -195,7 +195,7 @@ def substituted(term: Term, values: Mapping[Atom, Term]) -> Term:
     return rebuilt(term)
 
 
-def derivative(term: Term, x: Atom) -> Term:
+def derivative(term: Smooth, x: Atom) -> Smooth:
     parts = []
     for atom in term.atoms:
         if x in atom.variables:
@@ -206,7 +206,7 @@ def derivative(term: Term, x: Atom) -> Term:
     return total(parts)
 
 
-def _slope(atom: Atom) -> Term:
+def _slope(atom: Atom) -> Smooth:
     u = atom.argument
     match atom.kind:
         case "base":
@@ -232,7 +232,7 @@ def _slope(atom: Atom) -> Term:
     return _call(DERIVATIVES_OF_GAMMA[DERIVATIVES_OF_GAMMA.index(atom.kind) + 1], u)
 
 
-def aligned(term: Term) -> Term:
+def aligned(term: Smooth) -> Smooth:
     """The term with Γ(u + 1) written as u·Γ(u), and sin(2u) with sin(u) and cos(u), wherever both occur."""
     gammas, values = [atom for atom in term.nested if atom.kind == "lgamma"], {}
     for atom in gammas:
@@ -248,7 +248,7 @@ def aligned(term: Term) -> Term:
     return substituted(term, values) if values else term
 
 
-def is_zero(term: Term) -> bool:
+def is_zero(term: Smooth) -> bool:
     """Whether algebra shows that the term vanishes."""
     if len(term) < 2:
         return not term
@@ -261,7 +261,7 @@ def is_zero(term: Term) -> bool:
     return not term or (not term.variables and _radicals_cancel(term))
 
 
-def _radicals_cancel(number: Term) -> bool:
+def _radicals_cancel(number: Smooth) -> bool:
     """A·√S + B vanishes if its parts have opposite signs and the same square."""
     if abs(number.ball({})) > 0 or not (root := next((atom for atom in number.atoms if atom.kind == "base"), None)):
         return False

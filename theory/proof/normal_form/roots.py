@@ -1,6 +1,6 @@
 """Candidates for the values of one variable at which a term changes sign.
 
-They only say where to split a cell. A spurious or missing one costs a proof, and cannot make a wrong one.
+They only say where to split a region. A spurious or missing one costs a proof, and cannot make a wrong one.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,13 +10,13 @@ from flint import fmpq
 
 from theory.proof.normal_form.factors import cleared
 from theory.proof.normal_form.functions import FUNCTIONS, HALF, PI, erfc, exp, inverse, log, power, sine_and_cosine
-from theory.proof.normal_form.terms import ONE, ZERO, Atom, Exponent, Term
+from theory.proof.normal_form.terms import ONE, ZERO, Atom, Exponent, Smooth
 
 DEEPEST = 5  # functions that are inverted, one inside another
 QUARTER_TURNS = range(-8, 9)  # the multiples of π/2 that are tried for a sine or a cosine
 
 
-def roots(term: Term, x: Atom, sign: Callable[[Term], int], depth: int = DEEPEST) -> Iterator[Term]:
+def roots(term: Smooth, x: Atom, sign: Callable[[Smooth], int], depth: int = DEEPEST) -> Iterator[Smooth]:
     """Each is free of x, and is defined wherever `sign` gives the strict signs that it is asked for."""
     term = cleared(term)[1]
     groups = term.in_variable(x)
@@ -31,7 +31,8 @@ def roots(term: Term, x: Atom, sign: Callable[[Term], int], depth: int = DEEPEST
             for inner in _inverted(atoms[0], level, sign):
                 yield from roots(atoms[0].argument - inner, x, sign, depth - 1)
     elif len(groups) == 2 and all(atom.positive for atom in atoms) and any(atom.kind == "exp" for atom in atoms):
-        if len(sides := {sign(part): Term({m: fmpq(1)}) * part for m, part in groups.items()}) == 2 and 0 not in sides:
+        sides = {sign(part): Smooth({m: fmpq(1)}) * part for m, part in groups.items()}
+        if len(sides) == 2 and 0 not in sides:
             yield from roots(log(sides[1]) - log(-sides[-1]), x, sign, depth - 1)
     elif all(atom.kind == "log" for atom in atoms):
         if side := sign(first := next(part for monomial, part in groups.items() if monomial)):
@@ -42,7 +43,7 @@ def roots(term: Term, x: Atom, sign: Callable[[Term], int], depth: int = DEEPEST
             yield from roots(parts[()] ** 2 - (term - parts[()]) ** 2, x, sign, depth - 1)
 
 
-def _levels(parts: dict[Exponent, Term], atom: Atom, sign: Callable[[Term], int]) -> Iterator[Term]:
+def _levels(parts: dict[Exponent, Smooth], atom: Atom, sign: Callable[[Smooth], int]) -> Iterator[Smooth]:
     """The values of the atom that solve a linear or quadratic equation in one power of it."""
     least = min(exponent for exponent in parts if exponent)
     if not parts.keys() <= {0, least, 2 * least} or not (side := sign(parts[max(parts)])):
@@ -61,7 +62,7 @@ def _levels(parts: dict[Exponent, Term], atom: Atom, sign: Callable[[Term], int]
                 yield -root
 
 
-def _inverted(atom: Atom, level: Term, sign: Callable[[Term], int]) -> Iterator[Term]:
+def _inverted(atom: Atom, level: Smooth, sign: Callable[[Smooth], int]) -> Iterator[Smooth]:
     """The arguments at which the atom has that value."""
     match atom.kind:
         case "base":

@@ -1,6 +1,6 @@
 """Smooth formulas in a normal form: sums of products of powers of atoms, with fractions as coefficients.
 
-A term lives on a cell, throughout which it is defined. So an atom whose exponent is not a natural number is positive
+A term lives on a region, throughout which it is defined. So an atom whose exponent is not a natural number is positive
 there, as is the argument of a logarithm. Whoever builds a term must know this, and later steps rely on it.
 """
 
@@ -25,11 +25,11 @@ class Atom(str):
     """A variable, π, a function of a term, or a positive term as the `base` of a power. It is known by its text."""
 
     kind: str
-    argument: "Term"
+    argument: "Smooth"
     positive: bool
     variables: frozenset["Atom"]
 
-    def __new__(cls, text: str, kind: str, argument: "Term | None" = None, positive: bool = False) -> Self:
+    def __new__(cls, text: str, kind: str, argument: "Smooth | None" = None, positive: bool = False) -> Self:
         if len(text) > LONGEST_NAME:
             raise Stuck("a formula has grown too long")
         self = super().__new__(cls, text)
@@ -54,7 +54,9 @@ def is_natural(exponent: Exponent) -> bool:
     return exponent.denominator == 1 and exponent >= 0
 
 
-class Term:
+class Smooth:
+    """A term: a coefficient for each monomial."""
+
     def __init__(self, parts: dict[Monomial, Number]) -> None:
         self.parts = parts
 
@@ -65,7 +67,7 @@ class Term:
         return len(self.parts)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Term) and self.parts == other.parts
+        return isinstance(other, Smooth) and self.parts == other.parts
 
     def __hash__(self) -> int:
         return hash(self.text)
@@ -73,26 +75,26 @@ class Term:
     def __repr__(self) -> str:
         return self.text
 
-    def __add__(self, other: Any) -> "Term":
+    def __add__(self, other: Any) -> "Smooth":
         return total([self, constant(other)])
 
-    def __neg__(self) -> "Term":
+    def __neg__(self) -> "Smooth":
         return self * -1
 
-    def __sub__(self, other: Any) -> "Term":
+    def __sub__(self, other: Any) -> "Smooth":
         return self + constant(other) * -1
 
-    def __mul__(self, other: Any) -> "Term":
-        if not isinstance(other, Term):
+    def __mul__(self, other: Any) -> "Smooth":
+        if not isinstance(other, Smooth):
             spend(1 + len(self) // 2)
-            return Term({monomial: c * other for monomial, c in self} if other else {})
+            return Smooth({monomial: c * other for monomial, c in self} if other else {})
         bits = sum(max((c.height_bits() for c in term.parts.values()), default=0) for term in (self, other))
         if bits > 5 * LONGEST:
             raise Stuck("a number has grown too long")
         spend(1 + len(self) * len(other) * (1 + bits // 500))
         return total(_times(m, n, c * d) for m, c in self for n, d in other)
 
-    def __pow__(self, count: int) -> "Term":
+    def __pow__(self, count: int) -> "Smooth":
         if count < 2:
             return self if count else ONE
         half = self ** (count // 2)
@@ -122,20 +124,20 @@ class Term:
         ordered = sorted(self, key=lambda part: (part[1] < 0, not part[0], part[0]))
         return " + ".join(_written(*part) for part in ordered).replace("+ -", "- ") or "0"
 
-    def collected(self, chosen: Callable[[Atom, Exponent], Any]) -> dict[Monomial, "Term"]:
+    def collected(self, chosen: Callable[[Atom, Exponent], Any]) -> dict[Monomial, "Smooth"]:
         """The coefficient of each product of chosen powers."""
         spend(2 * len(self))
         groups: dict[Monomial, dict[Monomial, Number]] = {}
         for monomial, c in self:
             inside = tuple(power for power in monomial if chosen(*power))
             groups.setdefault(inside, {})[tuple(power for power in monomial if power not in inside)] = c
-        return {monomial: Term(groups[monomial]) for monomial in sorted(groups)}
+        return {monomial: Smooth(groups[monomial]) for monomial in sorted(groups)}
 
-    def in_variable(self, x: Atom) -> dict[Monomial, "Term"]:
+    def in_variable(self, x: Atom) -> dict[Monomial, "Smooth"]:
         """The coefficient of each product of powers that depend on x."""
         return self.collected(lambda atom, _: x in atom.variables)
 
-    def polynomial(self, x: Atom, highest: float = inf) -> dict[int, "Term"]:
+    def polynomial(self, x: Atom, highest: float = inf) -> dict[int, "Smooth"]:
         """The coefficient of each natural power of x, up to the highest. Other powers stay in the coefficient of x⁰."""
         groups = self.collected(lambda atom, e: atom == x and is_natural(e) and e <= highest)
         return {int(monomial[0][1]) if monomial else 0: part for monomial, part in groups.items()}
@@ -188,36 +190,36 @@ def _bounds(power: tuple[Atom, Exponent], known: dict[Any, Interval]) -> Interva
     return known[power]
 
 
-ZERO, ONE = Term({}), Term({(): fmpq(1)})
+ZERO, ONE = Smooth({}), Smooth({(): fmpq(1)})
 
 
-def constant(value: Any) -> Term:
-    return value if isinstance(value, Term) else Term({(): fmpq(value)} if value else {})
+def constant(value: Any) -> Smooth:
+    return value if isinstance(value, Smooth) else Smooth({(): fmpq(value)} if value else {})
 
 
 def variable(name: str, positive: bool) -> Atom:
     return Atom(name, "variable", positive=positive)
 
 
-def alone(atom: Atom) -> Term:
+def alone(atom: Atom) -> Smooth:
     return product({atom: 1})
 
 
-def slope_of(groups: dict[Monomial, Term], x: Atom) -> Term | None:
+def slope_of(groups: dict[Monomial, Smooth], x: Atom) -> Smooth | None:
     """A, if the collected term is A·x + B."""
     return groups.get(((x, 1),)) if groups.keys() <= {(), ((x, 1),)} else None
 
 
-def total(terms: Iterable[Term]) -> Term:
+def total(terms: Iterable[Smooth]) -> Smooth:
     parts: dict[Monomial, Number] = {}
     for term in terms:
         spend(1 + len(term))
         for monomial, c in term.parts.items():
             parts[monomial] = parts[monomial] + c if monomial in parts else c
-    return Term({monomial: c for monomial, c in parts.items() if c})
+    return Smooth({monomial: c for monomial, c in parts.items() if c})
 
 
-def product(powers: dict[Atom, Exponent], coefficient: Number = ONE.rational) -> Term:
+def product(powers: dict[Atom, Exponent], coefficient: Number = ONE.rational) -> Smooth:
     """A product of powers. Whole powers of a base are multiplied out, unless that would be long."""
     kept, sums = [], []
     for atom, exponent in sorted(powers.items()):
@@ -230,15 +232,15 @@ def product(powers: dict[Atom, Exponent], coefficient: Number = ONE.rational) ->
                 exponent -= whole
         if exponent:
             kept.append((atom, exponent if exponent.denominator > 1 else exponent.numerator))
-    found = Term({tuple(kept): coefficient})
+    found = Smooth({tuple(kept): coefficient})
     for factor in sums:
         found *= factor
     return found
 
 
-def _times(first: Monomial, second: Monomial, coefficient: Number) -> Term:
+def _times(first: Monomial, second: Monomial, coefficient: Number) -> Smooth:
     if not first or not second:
-        return Term({first or second: coefficient})
+        return Smooth({first or second: coefficient})
     spend(len(first) + len(second))
     powers = dict(first)
     for atom, exponent in second:

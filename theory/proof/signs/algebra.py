@@ -8,10 +8,10 @@ from flint import fmpq
 
 from theory.exact.balls import Number
 from theory.exact.budget import Stuck
-from theory.proof.cases.regions import POSITIVE, Cell, Range
+from theory.proof.cases.regions import POSITIVE, Extent, Region
 from theory.proof.normal_form.factors import cleared, factored, plain_sign
 from theory.proof.normal_form.functions import FUNCTIONS, HALF, derivative, erfc, exp, log, power, substituted
-from theory.proof.normal_form.terms import EXPANDED, ONE, Atom, Exponent, Term, alone, constant, is_natural, total
+from theory.proof.normal_form.terms import EXPANDED, ONE, Atom, Exponent, Smooth, alone, constant, is_natural, total
 from theory.proof.signs.calculus import split_at
 from theory.proof.signs.goals import TERM, Equivalent, Goal, Steps, Ways, evident, shown
 
@@ -21,7 +21,7 @@ def by_coefficients(goal: Goal) -> Ways:
 
     def way() -> Steps:
         term, shifted = goal.term, []
-        for x, (low, high, kind) in goal.cell.box:
+        for x, (low, high, kind) in goal.region.box:
             degrees = term.polynomial(x, 4 * EXPANDED)
             if low is None or not (top := max(degrees)):
                 continue
@@ -34,7 +34,7 @@ def by_coefficients(goal: Goal) -> Ways:
                     raise Stuck("the upper end is not covered")
             shifted += d.atoms
         groups = term.collected(lambda atom, _: atom in shifted)
-        signs = {monomial: evident(part, goal.cell) for monomial, part in groups.items()}
+        signs = {monomial: evident(part, goal.region) for monomial, part in groups.items()}
         positive = any(found == {1} and all(d.positive for d, _ in monomial) for monomial, found in signs.items())
         if not shifted or any(-1 in found for found in signs.values()) or (goal.strict and not positive):
             raise Stuck("a coefficient may be negative")
@@ -61,7 +61,7 @@ def by_factors(goal: Goal) -> Ways:
     yield Equivalent(way)
 
 
-def _two_parts(goal: Goal, first: Term, second: Term, compare: Callable[[Term, Term], Steps]) -> Ways:
+def _two_parts(goal: Goal, first: Smooth, second: Smooth, compare: Callable[[Smooth, Smooth], Steps]) -> Ways:
     """For a sum of two parts: both are positive, or `compare` shows that the positive one is the larger."""
     sides = [goal.side(part) for part in (first, second)]
     if 0 in sides:
@@ -80,9 +80,9 @@ def by_logarithms(goal: Goal) -> Ways:
         unusual = exponent > EXPANDED or exponent.denominator > 2
         return bool(atom.variables) and (atom.kind == "exp" or (atom.positive and unusual))
 
-    def compare(larger: Term, smaller: Term) -> Steps:
+    def compare(larger: Smooth, smaller: Smooth) -> Steps:
         for side in (larger, smaller):
-            goal.need(side, goal.cell.relaxed, strict=True)
+            goal.need(side, goal.region.relaxed, strict=True)
         difference = log(larger, goal.known_sign) - log(smaller, goal.known_sign)
         return f"taking logarithms leaves {shown(difference, 'a sum')}", *goal.need(
             difference, cost=not goal.has_factorials
@@ -90,7 +90,7 @@ def by_logarithms(goal: Goal) -> Ways:
 
     groups = goal.term.collected(steep)
     if len(groups) == 2 and not any(len(part) > 1 and _has_erfc(part) for part in groups.values()):
-        first, second = (Term({monomial: fmpq(1)}) * part for monomial, part in groups.items())
+        first, second = (Smooth({monomial: fmpq(1)}) * part for monomial, part in groups.items())
         for way in _two_parts(goal, first, second, compare):
             yield Equivalent(way) if goal.has_factorials and not isinstance(way, Equivalent) else way
     logs = goal.term.collected(lambda atom, _: atom.variables)
@@ -98,7 +98,7 @@ def by_logarithms(goal: Goal) -> Ways:
         yield lambda: goal.need(exp(goal.term) - 1)
 
 
-def _has_erfc(term: Term) -> bool:
+def _has_erfc(term: Smooth) -> bool:
     """A derivative removes it from a sum, but not from the logarithm of one."""
     return any(atom.kind == "erfc" and atom.variables for atom in term.atoms)
 
@@ -106,7 +106,7 @@ def _has_erfc(term: Term) -> bool:
 def by_squaring(goal: Goal) -> Ways:
     """A·√S ≥ B, as A²·S ≥ B²."""
 
-    def compare(larger: Term, smaller: Term) -> Steps:
+    def compare(larger: Smooth, smaller: Smooth) -> Steps:
         goal.need(larger, strict=False)
         difference = larger * larger - smaller * smaller
         return f"squaring leaves {shown(difference, 'no root')}", *goal.need(difference)
@@ -125,14 +125,14 @@ def by_squaring(goal: Goal) -> Ways:
 
 def by_scaling(goal: Goal) -> Ways:
     """A term that depends on two positive variables through x/yᵏ alone is one in a single variable."""
-    cell = goal.cell
+    region = goal.region
     if _defined_for_all_positive(goal.term):
-        cell = Cell({x: POSITIVE if sides.high is None else sides for x, sides in cell.box})
+        region = Region({x: POSITIVE if sides.high is None else sides for x, sides in region.box})
 
-    def way(term: Term, words: str) -> Steps:
-        return words, *goal.need(term, cell, cost=0)
+    def way(term: Smooth, words: str) -> Steps:
+        return words, *goal.need(term, region, cost=0)
 
-    for x, y in permutations([x for x, sides in cell.box if sides == POSITIVE], 2):
+    for x, y in permutations([x for x, sides in region.box if sides == POSITIVE], 2):
         for k in (1, -1, 2) if x < y else (2,):
             value = alone(x) * power(alone(y), k)
             if y not in (term := cleared(substituted(goal.term, {x: value}))[1]).variables:
@@ -140,7 +140,7 @@ def by_scaling(goal: Goal) -> Ways:
                 return
 
 
-def _defined_for_all_positive(term: Term) -> bool:
+def _defined_for_all_positive(term: Smooth) -> bool:
     """Whether the term is plainly defined at any positive values of its variables, and not only on its box."""
     powers = (
         power for part in (term, *(atom.argument for atom in term.nested)) for monomial, _ in part for power in monomial
@@ -156,8 +156,8 @@ def _defined_for_all_positive(term: Term) -> bool:
 def by_parts(goal: Goal) -> Ways:
     """The parts of the highest degree in the variables are at least 0, and so is the rest."""
     degrees = {m: sum(exponent for atom, exponent in m if atom.kind == "variable") for m in goal.term.parts}
-    if len(goal.cell.box) > 1 and len(set(degrees.values())) > 1:
-        top = Term({monomial: c for monomial, c in goal.term if degrees[monomial] == max(degrees.values())})
+    if len(goal.region.box) > 1 and len(set(degrees.values())) > 1:
+        top = Smooth({monomial: c for monomial, c in goal.term if degrees[monomial] == max(degrees.values())})
         rest = goal.term - top
         if goal.side(top) > 0 and goal.side(rest) > 0:
             words = f"take {shown(top, 'the terms of highest degree')} and the rest apart"
@@ -175,18 +175,18 @@ def by_inverses(goal: Goal) -> Ways:
 
 def _inverted(goal: Goal, atom: Atom, x: Atom, slope: Number) -> Steps:
     offset = atom.argument - alone(x) * slope
-    ends = sorted((offset + slope * end).rational for end in goal.cell.ranges[x][:2])
+    ends = sorted((offset + slope * end).rational for end in goal.region.ranges[x][:2])
     low, high = (None if abs(e) == 1 and atom.kind == "erfinv" else FUNCTIONS[atom.kind](constant(e)) for e in ends)
-    wider, t = goal.cell.with_variable(Range(None, None))
-    cell = wider.with_value(TERM, t).between(t.atoms[0], low, high)
-    t = cell.values[TERM]
+    wider, t = goal.region.with_variable(Extent(None, None))
+    region = wider.with_value(TERM, t).between(t.atoms[0], low, high)
+    t = region.values[TERM]
     value = ((ONE - erfc(t) if atom.kind == "erfinv" else FUNCTIONS["sin"](t)) - offset) * (1 / slope)
-    return f"put {x} = {value}", *goal.need(substituted(goal.term, {atom: t, x: value}), cell)
+    return f"put {x} = {value}", *goal.need(substituted(goal.term, {atom: t, x: value}), region)
 
 
 def by_ordering(goal: Goal) -> Ways:
     """Cases by the sign of a variable, by which of two is the larger, or by whether one exceeds 1."""
-    variables = [alone(x) for x, _ in goal.cell.box]
+    variables = [alone(x) for x, _ in goal.region.box]
     differences = [x - y for x, y in combinations(variables, 2)]
     for term in [*variables, *differences, *(x - ONE for x in variables if len(variables) > 1)] if goal.is_open else []:
         if not goal.side(term):

@@ -10,12 +10,12 @@ from theory.exact import intervals
 from theory.exact.balls import Number
 from theory.exact.budget import Stuck, Undefined, attempt
 from theory.exact.intervals import Interval
-from theory.proof.cases.regions import Cell, Range, short
+from theory.proof.cases.regions import Extent, Region, short
 from theory.proof.cases.subdivision import middle, simplest, subdivide
 from theory.proof.expansions import series
 from theory.proof.normal_form.factors import cleared, factored
 from theory.proof.normal_form.functions import derivative, inverse
-from theory.proof.normal_form.terms import ONE, Atom, Exponent, Monomial, Term, constant
+from theory.proof.normal_form.terms import ONE, Atom, Exponent, Monomial, Smooth, constant
 from theory.proof.signs.goals import TERM, Equivalent, Goal, Steps, Ways, shown
 
 BISECTIONS = 24  # that enclose a change of sign
@@ -25,12 +25,12 @@ SUBDIVISION_STEPS = 2500  # for each level of depth that is left
 
 def by_interior(goal: Goal) -> Ways:
     """A term is continuous up to the closed ends of its box, so only a strict inequality needs them apart."""
-    if closed := [x for x, sides in goal.cell.box if sides.kind == "closed"]:
+    if closed := [x for x, sides in goal.region.box if sides.kind == "closed"]:
         faces = goal.carrier.faces(closed[0])
         yield Equivalent(lambda: goal.on_each(faces if goal.strict else faces[:1], cost=0))
 
 
-def _divisors(goal: Goal, x: Atom) -> list[Term]:
+def _divisors(goal: Goal, x: Atom) -> list[Smooth]:
     """What to divide by, so that a derivative loses a logarithm, an erfc or an exponential."""
     groups = goal.term.collected(lambda atom, _: x in atom.variables and atom.kind not in ("variable", "base"))
 
@@ -41,10 +41,10 @@ def _divisors(goal: Goal, x: Atom) -> list[Term]:
     found = []
     for monomial in sorted(groups, key=rank):
         if all(atom.kind not in ("sin", "cos") for atom, _ in monomial) and len(groups) > 1:
-            divisor = groups[monomial] * Term({tuple(p for p in monomial if p[0].kind == "exp"): fmpq(1)})
+            divisor = groups[monomial] * Smooth({tuple(p for p in monomial if p[0].kind == "exp"): fmpq(1)})
             found.append(divisor if x in divisor.variables else ONE)
     powers = {dict(monomial).get(x, 0) for monomial in goal.term.parts}
-    highest = [Term({((x, max(powers)),): fmpq(1)})] if x.positive and max(powers) else []
+    highest = [Smooth({((x, max(powers)),): fmpq(1)})] if x.positive and max(powers) else []
     return list(dict.fromkeys([*found[:3], ONE, *highest]))
 
 
@@ -52,14 +52,14 @@ def by_derivatives(goal: Goal) -> Ways:
     """The term, or its quotient by a positive one, is monotone in a variable, at least between turning points."""
     if not goal.is_open or goal.depth < 1:
         return
-    turning: list[Term] = []
-    for x in sorted(goal.cell.ranges, key=lambda x: sum(x in atom.variables for atom in goal.term.nested)):
+    turning: list[Smooth] = []
+    for x in sorted(goal.region.ranges, key=lambda x: sum(x in atom.variables for atom in goal.term.nested)):
         for divisor in _divisors(goal, x):
             if not (side := goal.side(divisor)):
                 turning.append(divisor)
                 continue
             divisor *= side
-            if (key := (goal.term, divisor, x, goal.cell.box)) not in goal.prover.slopes:
+            if (key := (goal.term, divisor, x, goal.region.box)) not in goal.prover.slopes:
                 slope = derivative(goal.term, x) * divisor - goal.term * derivative(divisor, x)
                 goal.prover.slopes[key] = cleared(slope)[1]
             numerator = goal.prover.slopes[key]
@@ -69,12 +69,12 @@ def by_derivatives(goal: Goal) -> Ways:
                 turning.append(numerator)
     for term in turning if goal.depth > 1 else []:
         yield from split_at(goal, term)
-    for x in goal.cell.ranges if goal.depth > 1 and len(goal.cell.box) > 1 else []:
+    for x in goal.region.ranges if goal.depth > 1 and len(goal.region.box) > 1 else []:
         if goal.side(curvature := derivative(derivative(goal.term, x), x)) < 0:
             yield partial(_concave, goal, x, curvature)
 
 
-def _monotone(goal: Goal, x: Atom, divisor: Term, slope: Term, direction: int) -> Steps:
+def _monotone(goal: Goal, x: Atom, divisor: Smooth, slope: Smooth, direction: int) -> Steps:
     goal.need(divisor, strict=True)
     quotient = goal.term * inverse(divisor, 1)
     strictly = goal.strict and attempt(lambda: at_end(goal, quotient, x, -direction, True)) is None
@@ -88,25 +88,25 @@ def _monotone(goal: Goal, x: Atom, divisor: Term, slope: Term, direction: int) -
     return f"{line}, since its slope has {sign} {shown(slope * direction, 'a longer term')}", *steps
 
 
-def _concave(goal: Goal, x: Atom, curvature: Term) -> Steps:
+def _concave(goal: Goal, x: Atom, curvature: Smooth) -> Steps:
     ends = [at_end(goal, goal.term, x, side, goal.strict)[0] for side in (-1, 1)]
     return f"{shown(goal.term, 'it')} is concave in {x}, {' and '.join(ends)}", *goal.need(-curvature, strict=False)
 
 
-def at_end(goal: Goal, term: Term, x: Atom, side: int, strict: bool) -> Steps:
+def at_end(goal: Goal, term: Smooth, x: Atom, side: int, strict: bool) -> Steps:
     """That the term's limit is positive, or at least 0, at the upper end of x's range (side 1) or the lower (−1)."""
-    end = goal.cell.ranges[x][side > 0]
+    end = goal.region.ranges[x][side > 0]
 
-    def limit(cell: Cell) -> series.Limit:
-        return series.limit(cell.values[TERM], x, end, side, partial(goal.sign, cell=cell))
+    def limit(region: Region) -> series.Limit:
+        return series.limit(region.values[TERM], x, end, side, partial(goal.sign, region=region))
 
     steps, values = [], []
-    if (key := (term, x, side, goal.cell.box)) not in goal.prover.limits:
-        goal.prover.limits[key] = list(goal.splitter.cases(goal.cell.with_value(TERM, term), limit))
-    for cell, found in goal.prover.limits[key]:
+    if (key := (term, x, side, goal.region.box)) not in goal.prover.limits:
+        goal.prover.limits[key] = list(goal.splitter.cases(goal.region.with_value(TERM, term), limit))
+    for region, found in goal.prover.limits[key]:
         if found.infinite < 0:
             raise Stuck("the limit is −∞")
-        proof = () if found.infinite else goal.need(found.value, cell, strict)
+        proof = () if found.infinite else goal.need(found.value, region, strict)
         steps.append(proof if found.value.variables else ())
         values.append(found)
     plain = len(values) == 1 and len(str(values[0])) < 30
@@ -114,7 +114,7 @@ def at_end(goal: Goal, term: Term, x: Atom, side: int, strict: bool) -> Steps:
     return f"tends to {values[0] if plain else 'a limit of at least 0'} as {x} -> {place}", *max(steps, key=len)
 
 
-def split_at(goal: Goal, term: Term, cost: int = 1) -> Ways:
+def split_at(goal: Goal, term: Smooth, cost: int = 1) -> Ways:
     """Cases by the sign of a term: at its roots if they have a closed form, and else around them."""
     if not goal.is_open or goal.depth < cost:
         return
@@ -130,9 +130,9 @@ def split_at(goal: Goal, term: Term, cost: int = 1) -> Ways:
         yield lambda: goal.on_each(goal.splitter.pieces(goal.carrier, factor), words, cost)
 
 
-def around_roots(goal: Goal, term: Term) -> list[Cell]:
+def around_roots(goal: Goal, term: Smooth) -> list[Region]:
     """The carrier, cut at each change of sign that the samples show, or closely on both sides of it."""
-    line = goal.cell.about(term)
+    line = goal.region.about(term)
     ((x, sides),) = line.box
     signed = [
         (p[x], v > 0)
@@ -145,7 +145,7 @@ def around_roots(goal: Goal, term: Term) -> list[Cell]:
     cuts = set()
     for low, high, rising in changes:
         for _ in range(BISECTIONS):
-            point = middle(Range(low, high))
+            point = middle(Extent(low, high))
             if not ((value := term.ball({x: point})) > 0 or value < 0):
                 low = high = point
                 break
@@ -156,21 +156,21 @@ def around_roots(goal: Goal, term: Term) -> list[Cell]:
     carrier = goal.carrier
     return [
         *(carrier.put(x, constant(cut)) for cut in sorted(cuts)),
-        *(carrier.within(x, Range(*pair)) for pair in pairwise(ends)),
+        *(carrier.within(x, Extent(*pair)) for pair in pairwise(ends)),
     ]
 
 
 def by_subdivision(goal: Goal) -> Ways:
     """On each small piece, bounds on the term or on its Taylor expansion about the middle are positive."""
-    if not goal.is_open or len(goal.cell.box) > 3 or any(r.low is None or r.high is None for _, r in goal.cell.box):
+    if not goal.is_open or len(goal.region.box) > 3 or any(r.low is None or r.high is None for _, r in goal.region.box):
         return
     term = goal.term
 
     def way() -> Steps:
-        slopes = {x: derivative(term, x) for x in goal.cell.ranges}
+        slopes = {x: derivative(term, x) for x in goal.region.ranges}
         curvatures = {x: derivative(slope, x) for x, slope in slopes.items() if len(slopes) == 1}
 
-        def settled(box: Mapping[Atom, Range]) -> bool:
+        def settled(box: Mapping[Atom, Extent]) -> bool:
             known: dict[object, Interval] = {x: sides.interval for x, sides in box.items()}
             if term.bounds(known).low > 0:
                 return True
@@ -186,7 +186,7 @@ def by_subdivision(goal: Goal) -> Ways:
             return found.low > 0
 
         try:
-            pieces = subdivide(goal.cell.ranges, settled)
+            pieces = subdivide(goal.region.ranges, settled)
         except Undefined:
             raise Stuck("a bound is undefined") from None
         return (f"ball arithmetic on {pieces} piece{'s' * (pieces > 1)} shows that {shown(term, 'it')} is positive",)
@@ -202,5 +202,5 @@ def by_subdivision(goal: Goal) -> Ways:
 
 def _touches(goal: Goal) -> bool:
     """Whether the samples come so close to 0 that subdivision is unlikely to end."""
-    values = [abs(arb(value)).mid() for value in goal.prover.values(goal.term, goal.cell)]
+    values = [abs(arb(value)).mid() for value in goal.prover.values(goal.term, goal.region)]
     return not min(values) > sorted(values)[len(values) // 2] * 1e-7

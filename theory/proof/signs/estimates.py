@@ -10,16 +10,16 @@ from theory.exact.balls import floor, is_integer
 from theory.exact.budget import Stuck
 from theory.proof.expansions.series import stirling
 from theory.proof.normal_form.functions import HALF, PI, derivative, exp, inverse, log, power, substituted
-from theory.proof.normal_form.terms import ONE, ZERO, Atom, Term, alone, slope_of, total, variable
+from theory.proof.normal_form.terms import ONE, ZERO, Atom, Smooth, alone, slope_of, total, variable
 from theory.proof.signs.goals import Goal, Steps, Ways, shown
 
 
-def _coefficient(term: Term, atom: Atom) -> Term | None:
+def _coefficient(term: Smooth, atom: Atom) -> Smooth | None:
     """A, if the term is A·atom + B."""
     return slope_of(term.collected(lambda other, _: other == atom), atom)
 
 
-def _replaced(goal: Goal, bounds: list[tuple[Atom, Term, int, Term]], words: str, cost: int = 1) -> Steps:
+def _replaced(goal: Goal, bounds: list[tuple[Atom, Smooth, int, Smooth]], words: str, cost: int = 1) -> Steps:
     """Each atom has a coefficient of the given sign, and a bound from the side that makes the term smaller."""
     weaker = goal.term + total(coefficient * (bound - alone(atom)) for atom, coefficient, _, bound in bounds)
     if goal.side(weaker) <= 0:
@@ -37,7 +37,7 @@ def by_stirling(goal: Goal) -> Ways:
         return
     z = variable("·", positive=True)
 
-    def bound(atom: Atom, side: int, accuracy: int) -> Term:
+    def bound(atom: Atom, side: int, accuracy: int) -> Smooth:
         order = ("lgamma", "psi0", "psi1").index(atom.kind)
         formula = stirling(alone(z), accuracy + (accuracy + order + (side < 0)) % 2)
         shifted = goal.known_sign(atom.argument - 1) > 0  # as Γ(z + 1) = z·Γ(z), which suits factorials
@@ -63,7 +63,7 @@ def by_entropy(goal: Goal) -> Ways:
             continue
         if goal.known_sign(a) > 0 and goal.known_sign(b) > 0:
             entropy = total(part * log(part) * sign for part, sign in ((n, 1), (a, -1), (b, -1)))
-            lower = [a * (log(n) - log(a))] * goal.cell.is_integer(a) + [entropy - log(n + 1)] * (left < right)
+            lower = [a * (log(n) - log(a))] * goal.region.is_integer(a) + [entropy - log(n + 1)] * (left < right)
             for bound in lower if side > 0 else [entropy] * (left < right):
                 replacement = [(top, c, side, bound + alone(left) + alone(right))]
                 yield partial(_replaced, goal, replacement, "a classical bound on the binomial coefficient", 0)
@@ -75,13 +75,13 @@ def by_quadrants(goal: Goal) -> Ways:
     if atom.kind not in ("sin", "cos") or (c := goal.term.parts.get(((atom, 1),))) is None or len(goal.term) > 1:
         return
     turns = atom.argument * inverse(PI, 1) + fmpq(atom.kind == "cos", 2)
-    samples = goal.prover.samples(goal.cell)
+    samples = goal.prover.samples(goal.region)
     if is_integer(k := floor(turns.ball(samples[len(samples) // 2]))) and (c > 0) == (k.p % 2 == 0):
         words = f"the argument of {shown(alone(atom), atom.kind)} stays between two of its zeros"
         yield lambda: (words, *max(goal.need(turns - k), goal.need(-turns + k + 1), key=len))
 
 
-def _bounds(goal: Goal, atom: Atom, side: int) -> Iterator[Term]:
+def _bounds(goal: Goal, atom: Atom, side: int) -> Iterator[Smooth]:
     """From below for side 1, and from above for side −1."""
     u = atom.argument
     match atom.kind:
@@ -96,7 +96,7 @@ def _bounds(goal: Goal, atom: Atom, side: int) -> Iterator[Term]:
             if side < 0:
                 yield density
             yield density * power(PI, -HALF) * (inverse(u, 1) if side < 0 else u * inverse(u * u + fmpq(1, 2), 1))
-    if side > 0 and goal.cell.bounds(alone(atom)).low >= 0:
+    if side > 0 and goal.region.bounds(alone(atom)).low >= 0:
         yield ZERO
 
 
