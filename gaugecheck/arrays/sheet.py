@@ -23,7 +23,7 @@ _NUMERAL = re.compile(r"""[\s"'(\[$€£<>~]*[-+−–]?[.,]?\d|#|\W+$""")  # me
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Spreadsheet:
     """`rows` holds the text of each row of data, under its line number."""
 
     names: list[str] | None
@@ -65,7 +65,7 @@ class Sheet:
         return f"line {list(self.rows)[row]}, column {name}"
 
 
-def read(text: str) -> Sheet:
+def read(text: str) -> Spreadsheet:
     lines = _lines(text)
     comments = {i: lines.pop(i) for i in [i for i, line in lines.items() if "#" in line and _COMMENT.match(line)]}
     filled = [i for i, line in lines.items() if line.strip(BLANK)]
@@ -90,7 +90,7 @@ def read(text: str) -> Sheet:
         return i < end if width == 1 else lines[i].count(delimiter) - width in (-1, 0)
 
     rows = {i: line for i, line in lines.items() if i > header and (line.strip() or is_row(i))}
-    return Sheet(names, width, delimiter, rows)
+    return Spreadsheet(names, width, delimiter, rows)
 
 
 def _lines(text: str) -> dict[int, str]:

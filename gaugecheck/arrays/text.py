@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaugecheck.arrays import cells
-from gaugecheck.arrays.sheet import BLANK, Sheet, read
+from gaugecheck.arrays.sheet import BLANK, Spreadsheet, read
 from gaugecheck.errors import InputError, unknown
 
 _UNNAMED = re.compile(r"|Unnamed: 0(\.\d+)?")  # the second is an index that pandas has read back and saved again
@@ -45,7 +45,7 @@ def table(text: str, name: str | None) -> dict[str, NDArray[Any]]:
     return {names[j]: columns[_position(names, names[j])] for j in columns}
 
 
-def _names(sheet: Sheet) -> list[str]:
+def _names(sheet: Spreadsheet) -> list[str]:
     if sheet.names is None:
         raise InputError(f"needs a header with a name, not a number, for each column, above line {min(sheet.rows)}")
     return sheet.names
@@ -59,7 +59,7 @@ def _position(names: list[str], name: str) -> int:
     return names.index(name)
 
 
-def _columns(sheet: Sheet, name: str | None) -> dict[int, NDArray[Any]]:
+def _columns(sheet: Spreadsheet, name: str | None) -> dict[int, NDArray[Any]]:
     """The column called `name`, or else all but the left margin and row labels under a blank name, by position."""
     wanted = range(sheet.width) if name is None else [_position(_names(sheet), name)]
     if (plain := sheet.plain()) is not None:
@@ -78,7 +78,7 @@ def _columns(sheet: Sheet, name: str | None) -> dict[int, NDArray[Any]]:
     return columns
 
 
-def _column(sheet: Sheet, j: int, decimal: str) -> NDArray[Any]:
+def _column(sheet: Spreadsheet, j: int, decimal: str) -> NDArray[Any]:
     column = sheet.cells[j :: sheet.width]
     if "_" not in "".join(column):
         with suppress(ValueError):  # ordinary numbers take a fraction of the time that `cells.number` does
@@ -94,12 +94,12 @@ def _column(sheet: Sheet, j: int, decimal: str) -> NDArray[Any]:
     return np.array(list(map(str.strip, column)), dtype=object)  # dtype=str would pad all to the longest
 
 
-def _fault(sheet: Sheet, row: int, column: int) -> InputError:
+def _fault(sheet: Spreadsheet, row: int, column: int) -> InputError:
     index = row * sheet.width + column
     return InputError(f"{sheet.place(index)}: {cells.fault(sheet.cells[index])}")
 
 
-def _refuse_labels(sheet: Sheet, array: NDArray[np.float64], margin: int) -> None:
+def _refuse_labels(sheet: Spreadsheet, array: NDArray[np.float64], margin: int) -> None:
     """Integers in the first row or column may say where the entries stand, instead of being entries."""
     advice = "or, if it is data, save the array as .npy or .mat"
     for side, lines, like in (("row", array, "a header"), ("column", array.T, "an index")):
@@ -136,7 +136,7 @@ def _stands_out(lines: NDArray[np.float64], bare: NDArray[np.bool_], counts_from
     )
 
 
-def _refuse_split_numbers(sheet: Sheet, as_vector: bool) -> None:
+def _refuse_split_numbers(sheet: Spreadsheet, as_vector: bool) -> None:
     """One column with decimal commas is also two columns of integers. It shows in -0, in 05, or in long decimals."""
     lines = sheet.rows.values()
     if sheet.names or not all(map(_PAIR.fullmatch, lines)):
