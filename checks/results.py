@@ -1,20 +1,22 @@
-"""What a run finds. These classes are the format of results.json, and all that the report is built from."""
+"""What a run finds, as plain records. They are the format of results.json, and all that the report is built from."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from typing import Literal, TypeAlias
 
 Setting: TypeAlias = dict[str, bool | int | float | str | None]
 Numbers: TypeAlias = list[float | None]
 
 
 class Verdict(StrEnum):
+    """What a check concludes. A verdict equals its name, and `passes` if it is proved or supported.
+
+    >>> Verdict.PROVED == "proved", Verdict.INCONCLUSIVE.passes
+    (True, False)
+    """
+
     PROVED = "proved"
     SUPPORTED = "supported"
     REFUTED = "refuted"
@@ -153,7 +155,7 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Term:
+class Phrase:
     """A hypothesis or a symbol: a formula, words, or both."""
 
     latex: str = ""
@@ -172,7 +174,9 @@ class ExperimentRecord:
 
 
 @dataclass(frozen=True)
-class Result:
+class ClaimRecord:
+    """The verdict on one claim, with all that it rests on."""
+
     id: str
     verdict: Verdict
     reason: str
@@ -184,8 +188,8 @@ class Result:
     source: str = ""
     statement: str = ""
     latex: list[str] = field(default_factory=list)
-    given: list[Term] = field(default_factory=list)
-    symbols: list[Term] = field(default_factory=list)
+    given: list[Phrase] = field(default_factory=list)
+    symbols: list[Phrase] = field(default_factory=list)
     errata: list[Note] = field(default_factory=list)
     controls: list[Control] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -213,31 +217,15 @@ class Result:
     def plots(self) -> list[Plot]:
         return [finding.plot for finding in self.findings if finding.plot]
 
-    def figure(self) -> "Figure":
-        from checks.report.plots import figure
-
-        return figure(self.plots)
-
 
 @dataclass(frozen=True)
-class Results:
+class RunRecord:
     format: Literal[1]
     seed: int
     scale: str
     versions: dict[str, str]
-    claims: list[Result]
+    claims: Sequence[ClaimRecord]
     targets: list[str] = field(default_factory=list)
-
-    def json(self) -> bytes:
-        from pydantic import TypeAdapter
-
-        return TypeAdapter(Results).dump_json(self, by_alias=True)
-
-    @staticmethod
-    def read(path: str | Path) -> "Results":
-        from pydantic import TypeAdapter
-
-        return TypeAdapter(Results).validate_json(Path(path).read_bytes())
 
 
 def weakest(findings: list[Finding]) -> Finding:
@@ -246,7 +234,7 @@ def weakest(findings: list[Finding]) -> Finding:
     return min(findings, key=lambda finding: (order.index(finding.verdict), finding.final))
 
 
-def tally(results: Iterable[Result]) -> str:
+def tally(results: Iterable[ClaimRecord]) -> str:
     """`12 supported, 1 proved`."""
     return ", ".join(f"{count} {verdict}" for verdict, count in Counter(result.verdict for result in results).items())
 

@@ -1,21 +1,35 @@
-"""The answer of `advise`, and its table."""
+"""The answer of `advise`: its table, its page and its files."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from checks.advice import scalings
-from checks.advice.problem import Problem
+from checks.advice import pictures, scalings
+from checks.advice.given import settings_line
+from checks.advice.problem import Scenario
 from checks.advice.recommendation import margins, percent, recommend
 from checks.advice.search import Curves
 from checks.advice.tuning import CONFIDENCE, SYMBOLS, Tuning, tune
 from checks.execution.settings import Settings, versions
 from checks.grid import number
+from checks.report import artwork, page
+from checks.report.folder import Files, Report
+from checks.report.formats import as_csv, as_frame, as_json
+from gaugecheck.escapes import printable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 HEADINGS = ("Program", "Best at", f"Risk [{CONFIDENCE:.0%}]", "Within twice the least", "Leeway")
+FILES = ("index.html", "advice.pdf", "advice.json", "advice.csv")
 
 
-@dataclass(frozen=True)
-class Advice:
-    """Risks are E‖x̂ − x₀‖²/η², and parameters are those of the matrix as given."""
+@dataclass(frozen=True, repr=False)
+class Advice(Report):
+    """The `recommended` program and the `reason`, and under `programs` the best parameter and risk of each.
+
+    Risks are E‖x̂ − x₀‖²/η², and parameters are those of the matrix as given. `report(folder)` writes its page.
+    """
 
     format: int
     seed: int
@@ -34,8 +48,55 @@ class Advice:
         """The table under `HEADINGS`."""
         return [_row(name, tuning) for name, tuning in self.programs.items()]
 
+    @property
+    def remarks(self) -> list[str]:
+        """What to read beside that table."""
+        lines = [
+            f"Risk is E‖x̂ − x₀‖²/η² for y = Ax₀ + ηz, from {self.draws} draws that all programs share. "
+            f"f(x₀) = {self.programs['ls'].origin:.12g}."
+        ]
+        if self.sklearn_alpha is not None:
+            lines.append(
+                f"QP's best λ is alpha = {self.sklearn_alpha:.4g} in scikit-learn, and lambda in glmnet with "
+                "standardize=FALSE; both without an intercept."
+            )
+        return lines
 
-def conclude(problem: Problem, curves: Curves, settings: Settings) -> Advice:
+    def frame(self) -> "DataFrame":
+        """The risk curves as a pandas DataFrame, with the columns of advice.csv."""
+        return as_frame(self._curves(), ["program"], ["parameter", "offset", "risk", "low", "high"])
+
+    def files(self, folder: Path) -> Files:
+        html, pdf = self._page(notebook=False)
+        return dict(zip(FILES, [html.encode(), pdf, as_json(self), as_csv(self._curves())], strict=True))
+
+    def _curves(self) -> list[dict[str, Any]]:
+        return [{"program": name} | vars(point) for name, tuning in self.programs.items() for point in tuning.curve]
+
+    def _page(self, notebook: bool) -> tuple[str, bytes | None]:
+        """With its plots as a PDF."""
+        panels = {name: pictures.panel(name, tuning) for name, tuning in self.programs.items()}
+        overview = pictures.overview(self.programs)
+        drawn = artwork.draw({"The advice": artwork.Drawing([*overview, *panels.values()], [])})
+        context: Any = {
+            "headings": HEADINGS,
+            "settings": settings_line(self.model),
+            "overview": overview,
+            "panels": panels,
+        }
+        return page.render("advice.html", drawn, notebook=notebook, advice=self, **context), drawn[0].pdf
+
+    def __repr__(self) -> str:
+        lines = (
+            f"  {name}: risk {risk} at {best}; within twice that from {ends}" for name, best, risk, ends, _ in self.rows
+        )
+        return printable("\n".join([f"Use {self.recommended.upper()} ({settings_line(self.model)})", *lines]))
+
+    def _repr_html_(self) -> str:
+        return self._page(notebook=True)[0]
+
+
+def conclude(problem: Scenario, curves: Curves, settings: Settings) -> Advice:
     model = problem.model
     programs = {
         program.removesuffix("_offset"): tune(program, curve, model.tau_star if program == "ls_offset" else 0.0)

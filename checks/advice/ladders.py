@@ -49,7 +49,7 @@ def ladders(draw: Draw) -> dict[Program, Ladder]:
     if not (1 / SQUARABLE < eta < SQUARABLE and 1 / SQUARABLE < length < SQUARABLE and peak < SQUARABLE):
         raise InputError(f"η and the sizes of A and x₀ must be within a factor {SQUARABLE:g} of 1; rescale them")
     if peak * max(length, 1.0) > SQUARABLE * eta:
-        raise InputError(f"the signal is over {SQUARABLE:g} times the noise, so the risk overflows; raise --eta")
+        raise InputError(f"the signal is over {SQUARABLE:g} times the noise, so the risk overflows; raise `eta`")
 
     # The threshold at which the gauge shrinks standard noise appreciably.
     g = np.abs(np.random.default_rng(0).standard_normal(model.N))

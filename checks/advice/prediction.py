@@ -2,11 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from checks.advice import scalings
+from checks.advice.given import counts, described, length, settings_line, specification
+from checks.arguments import positive
 from gaugecheck import arrays
 from gaugecheck.errors import InputError
+from gaugecheck.escapes import printable
 from numerics.cones import magnitudes_of
 from numerics.laws import UNIVERSAL, matrix_law, noise_law, stamp
 from numerics.prediction import predicted_risk, tuned
@@ -16,8 +19,8 @@ _LARGEST_SAMPLED = 10**7
 _NEGLIGIBLE = 0.05
 
 
-@dataclass(frozen=True)
-class Prediction:
+@dataclass(frozen=True, repr=False)
+class RiskPrediction:
     """Risks are E‖x̂ − x₀‖²/η², for A with entries of variance 1/m. What does not exist is None."""
 
     model: dict[str, float | str | None]
@@ -36,39 +39,98 @@ class Prediction:
     glmnet_lambda_standardized: float | None
     notes: list[str]
 
+    @property
+    def rows(self) -> list[tuple[str, str, str]]:
+        """Its table: a label, a value and a remark."""
+        low, high = self.dimension_interval
+        dim, tuned = self.statistical_dimension, self.tuned
+        side = "on the side of recovery" if self.phase == "recovery" else "beyond it"
+        unreachable = "none" if self.target_risk else None
+        rows: list[tuple[str, float | str | None, str]] = [
+            ("Statistical dimension", dim, f"99.9% interval {low:.5g} to {high:.5g}" if high > low else ""),
+            ("Phase transition", f"m ≥ {self.measurements_for_recovery}", f"m = {self.model['m']} is {side}"),
+            (
+                f"Measurements for risk {self.target_risk or 0:g}",
+                str(self.measurements_needed) if self.measurements_needed else unreachable,
+                "in the worst case" if self.measurements_needed else "the worst case never falls below dim",
+            ),
+            ("Worst-case risk", "unbounded" if self.worst_case_risk is None else self.worst_case_risk, "E‖x̂ − x₀‖²/η²"),
+            ("Risk at this amplitude", self.risk_at_amplitude, "of QP at the λ below"),
+            ("τ for LS", tuned["tau"], "min ‖r‖ with f(x) ≤ τ"),
+            ("λ for QP", tuned["lambda"], f"min ½‖r‖² + λ·f(x); λ/η = {self.lambda_over_eta or 0:.5g}"),
+            ("σ for BP", tuned["sigma"], "min f(x) with ‖r‖ ≤ σ"),
+            ("ν for the square-root Lasso", tuned["nu"], "min ‖r‖ + ν·f(x)"),
+            ("scikit-learn's alpha", self.sklearn_alpha, "fit_intercept=False"),
+            ("glmnet's lambda", self.glmnet_lambda, "standardize=FALSE, intercept=FALSE"),
+            ("Either, standardised", self.glmnet_lambda_standardized, "columns of variance 1 (glmnet's default)"),
+        ]
+        return [(label, v if isinstance(v, str) else f"{v:.5g}", remark) for label, v, remark in rows if v is not None]
+
+    @property
+    def remarks(self) -> list[str]:
+        scaling = "A has independent entries of variance 1/m, so its columns have length about 1, and r = y − Ax."
+        return [scaling, *self.notes]
+
+    def __repr__(self) -> str:
+        values = "; ".join(f"{label}: {value}" for label, value, _ in self.rows)
+        return printable("\n  ".join([f"Predicted for {settings_line(self.model)}", values, *self.notes]))
+
+    def _repr_html_(self) -> str:
+        from checks.report.page import render
+
+        return render("prediction.html", notebook=True, prediction=self, settings=settings_line(self.model))
+
 
 def predict(
-    N: int | None,
-    m: int,
-    s: int | None,
+    N: float | str | None = None,
+    m: float | str | None = None,
+    s: float | str | None = None,
     *,
     eta: float = 1.0,
     amplitude: float = 1.0,
-    gauge: str = "l1",
-    signal: str | None = None,
-    matrix: str = "gaussian",
-    noise: str = "gaussian",
+    gauge: Any = "l1",
+    signal: Any = None,
+    matrix: Any = "gaussian",
+    noise: Any = "gaussian",
     target_risk: float | None = None,
-) -> Prediction:
-    """The worst case over the signal's size is m·dim/(m − dim), which the tuned programs reach as η → 0."""
-    for name, value in ("eta", eta), ("amplitude", amplitude), ("target-risk", target_risk):
-        if value is not None and not 0 < value < math.inf:
-            raise InputError(f"--{name} must be a positive number, not {value:g}")
+) -> RiskPrediction:
+    """The risk and the tuned parameters for y = A·x₀ + η·z, by formula. The result has the keys of `predict --json`.
+
+    The worst case over the signal's size is m·dim/(m − dim), which the tuned programs reach as η → 0.
+
+    Args:
+        N, m, s: The entries of x₀, the rows of A, and the non-zeros, active groups, rank or jumps of x₀.
+        eta, amplitude: The noise level, and the size of the signal's parts or a factor on `signal`.
+        gauge: Such as "l1", "group(size=4)", or a gauge object.
+        signal: An example of x₀, in place of `s`.
+        matrix, noise: The laws of the entries of A and z.
+        target_risk: Also give the measurements needed for this risk.
+
+    >>> found = predict(N=1e4, m=2500, s=10)
+    >>> found.phase, round(found.statistical_dimension)
+    ('recovery', 94)
+    """
+    N, m, s = counts(N, m, s, signal)
+    if m is None:
+        raise InputError("give `m`, the number of measurements")
+    eta, amplitude = positive("eta", eta), positive("amplitude", amplitude)
+    target_risk = None if target_risk is None else positive("target_risk", target_risk)
+    signal, matrix, noise = map(specification, (signal, matrix, noise))
     law = _signal(N, s, gauge, signal)
-    if arrays.is_array_file(matrix) or matrix_law(matrix, law.N, law.N).name not in UNIVERSAL:
-        raise InputError(f"--matrix: the formulas need independent entries; for {matrix}, use gaugecheck advise")
-    if arrays.is_array_file(noise) or noise_law(noise, m).name == "hook":
-        raise InputError(f"--noise: the formulas need a variance of 1; for {noise}, use gaugecheck advise")
+    if not _is_named(matrix) or matrix_law(matrix, law.N, law.N).name not in UNIVERSAL:
+        raise InputError("the formulas need independent entries; for this `matrix`, use `advise`")
+    if not _is_named(noise) or noise_law(noise, m).name == "hook":
+        raise InputError("the formulas need a variance of 1; for this `noise`, use `advise`")
     cone, f = law.cone, law.f
     dim = cone.dimension.estimate
     recovers = m > dim
     lam, sigma, nu = (tuned(program, cone, m, eta) if recovers else None for program in ("qp", "bp", "sqrt"))
     tau = amplitude * law.tau_star
     if not all(math.isfinite(value or 0) for value in (tau, lam, sigma)):
-        raise InputError("the tuned parameters overflow; take a smaller --eta or --amplitude")
-    return Prediction(
+        raise InputError("the tuned parameters overflow; take a smaller `eta` or `amplitude`")
+    return RiskPrediction(
         model={"N": law.N, "m": m, "s": s, "eta": eta, "amplitude": amplitude}
-        | {"gauge": gauge, "signal": signal, "matrix": matrix, "noise": noise},
+        | described({"gauge": gauge, "signal": signal, "matrix": matrix, "noise": noise}),
         statistical_dimension=dim,
         dimension_interval=(cone.dimension.low, cone.dimension.high),
         phase="recovery" if recovers else "failure",
@@ -86,15 +148,15 @@ def predict(
     )
 
 
-def _signal(N: int | None, s: int | None, gauge: str, signal: str | None) -> Signal:
-    if (s is None) == (signal is None):
-        raise InputError("give either --s, or an example with --signal")
-    if N is None and signal is not None:
-        N = len(arrays.read_vector(signal))
-    if N is None:
-        raise InputError("give --N, the number of entries of the signal")
-    if signal is not None and not arrays.is_array_file(signal):
-        raise InputError(f"--signal: {signal} is of no known file type; use one of {', '.join(arrays.SUFFIXES)}")
+def _is_named(law: Any) -> bool:
+    return isinstance(law, str) and not arrays.is_array_file(law)
+
+
+def _signal(N: int | None, s: int | None, gauge: Any, signal: Any) -> Signal:
+    if _is_named(signal):
+        raise InputError(f"`signal`: {signal} is of no known file type; use one of {', '.join(arrays.SUFFIXES)}")
+    if (N := N or length(signal)) is None:
+        raise InputError("give `N`, the number of entries of the signal")
     law = signal_law(N, s or 0, gauge, gauge, signal, (), (stamp(gauge), stamp(signal)))
     if N > _LARGEST_SAMPLED and not magnitudes_of(law.f):
         raise InputError(f"the cone of the gauge {gauge} is sampled, which needs N at most {_LARGEST_SAMPLED:.0e}")

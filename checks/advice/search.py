@@ -8,7 +8,7 @@ import numpy as np
 
 from checks.advice.curve import Curve
 from checks.advice.ladders import Ladder, ladders
-from checks.advice.problem import Problem
+from checks.advice.problem import Scenario
 from checks.advice.trials import Trials, draw_of, only_noise_varies
 from checks.execution.runner import Job
 from checks.execution.settings import Scale
@@ -26,7 +26,7 @@ _MOST_ROUNDS = 40
 _SECONDS, _FEWEST, _MOST = 10.0, 16, 400  # for one pass over the draws, at the quick scale
 
 
-def trace(problem: Problem, seed: int, scale: Scale, draws: int | None) -> Job[Curves]:
+def trace(problem: Scenario, seed: int, scale: Scale, draws: int | None) -> Job[Curves]:
     """Every parameter of every program meets the same draws, so the curves are smooth and comparable."""
     model = problem.model
     rungs = ladders(draw_of(model, seed, 0))
@@ -45,7 +45,7 @@ def trace(problem: Problem, seed: int, scale: Scale, draws: int | None) -> Job[C
 
 @dataclass
 class _Search:
-    problem: Problem
+    problem: Scenario
     seed: int
     draws: int
     supports: dict[tuple[Program, float], float] = field(default_factory=dict)  # mean non-zeros, by parameter
@@ -71,7 +71,7 @@ class _Search:
             losses = yield from self._losses(wanted, range(self.draws))
             curves = curves | {program: curves[program].joined(wanted[program], losses[program]) for program in wanted}
         if any(curve.least == math.inf for curve in curves.values()):
-            raise InputError("a program passed its optimality test at no parameter; raise --eta, or check the matrix")
+            raise InputError("a program passed its optimality test at no parameter; raise `eta`, or check the matrix")
         return curves
 
     def _reach(self, turn: int) -> int | None:

@@ -11,7 +11,7 @@ from checks.decision.check import Check
 from checks.execution.settings import Settings
 from checks.grid import describe, grid, number
 from checks.inference.judge import admitted, by_trend
-from checks.results import Result
+from checks.report.verdicts import Result
 from checks.session import decide
 from gaugecheck.arithmetic import calculate
 from gaugecheck.errors import InputError, blaming, unknown

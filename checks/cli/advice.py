@@ -1,8 +1,9 @@
 """Commands about a user's own problem."""
 
+import re
 import sys
-from contextlib import redirect_stdout
-from decimal import Decimal, InvalidOperation
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -36,20 +37,19 @@ def predict(
     json: Json = False,
 ) -> None:
     """Predict the risk and the tuned parameters, without solving."""
-    from checks.advice import prediction, text
+    from checks.advice.prediction import predict
+    from checks.cli import tables
+    from checks.report.formats import as_json
 
-    entries, rows, parts = _count("N", N), _count("m", m), _count("s", s, least=0)
-    if rows is None:
-        raise InputError("give --m, the number of measurements")
-    with redirect_stdout(sys.stderr):  # users' code may print
-        found = prediction.predict(
-            entries, rows, parts, eta=eta, amplitude=amplitude,
+    with _as_a_command():
+        found = predict(
+            N, m, s, eta=eta, amplitude=amplitude,
             gauge=gauge, signal=signal, matrix=matrix, noise=noise, target_risk=target_risk,
         )  # fmt: skip
     if json:
-        print(text.as_json(found))
+        print(as_json(found).decode())
     else:
-        text.show_prediction(found)
+        tables.show(found.model, tables.listing(found.rows), found.remarks)
 
 
 def advise(
@@ -72,29 +72,32 @@ def advise(
     json: Json = False,
 ) -> None:
     """Recommend a program and its parameter, by simulation."""
-    sizes = _count("N", N), _count("m", m), _count("s", s, least=0)
-    from checks.advice import advice, advisor, problem, text
-    from checks.execution.settings import Settings
+    from checks.advice.advice import HEADINGS
+    from checks.advice.advisor import advise
+    from checks.cli import tables
+    from checks.report.formats import as_json
 
-    settings, out = Settings(scale.value, seed, jobs, scheduler, resume), out or Path("reports", "advice")
-    with redirect_stdout(sys.stderr):  # users' code may print
-        posed = problem.pose(
-            *sizes, eta=eta, amplitude=amplitude, gauge=gauge, matrix=matrix, signal=signal, noise=noise
-        )
-        found = advisor.advise(posed, settings, out, draws)
+    out = out or Path("reports", "advice")
+    with _as_a_command():
+        found = advise(
+            N, m, s, eta=eta, amplitude=amplitude, gauge=gauge, signal=signal, matrix=matrix, noise=noise, draws=draws,
+            scale=scale.value, seed=seed, jobs=jobs, scheduler=scheduler, resume=resume, out=out,
+        )  # fmt: skip
     if json:
-        print(text.as_json(found))
+        print(as_json(found).decode())
     else:
-        text.show_advice(found, advice.HEADINGS)
+        table = tables.comparison(HEADINGS, found.rows, chosen := found.recommended.upper())
+        tables.show(found.model, table, [f"Use {chosen}. {found.reason}\n", *found.remarks, *found.notes])
     print(printable(f"Report: {out / 'index.html'}"), file=sys.stderr)
 
 
-def _count(name: str, given: str | None, least: int = 1) -> int | None:
-    if given is None:
-        return None
+@contextmanager
+def _as_a_command() -> Iterator[None]:
+    """Users' code may print; and a message names keywords and functions, which here are options and commands."""
     try:
-        if least <= (value := Decimal(given)) <= 10**18 and value == int(value):
-            return int(value)
-    except InvalidOperation:
-        pass
-    raise InputError(f"--{name} must be a whole number from {least} to 1e18, not {given!r}")
+        with redirect_stdout(sys.stderr):
+            yield
+    except InputError as error:
+        message = re.sub(r"`(predict|advise)`", r"gaugecheck \1", str(error))
+        error.args = (re.sub(r"`(\w+)`", lambda keyword: f"--{keyword[1].replace('_', '-')}", message),)
+        raise

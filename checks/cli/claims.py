@@ -14,7 +14,7 @@ from gaugecheck.errors import InputError
 from gaugecheck.escapes import printable
 
 if TYPE_CHECKING:
-    from checks.results import Result
+    from checks.results import ClaimRecord as Result
 
 Targets = Annotated[
     list[str] | None,
@@ -40,7 +40,7 @@ def run(
     from checks.report import folder
 
     out = out or Path("reports") / folder.stems(["-".join(Path(target).stem for target in targets or ["all"])])[0]
-    results = session.run(targets or [], Settings(scale.value, seed, jobs, scheduler, resume), out)
+    results = session.run_here(targets or [], Settings(scale.value, seed, jobs, scheduler, resume), out)
     if json:
         print(printable(results.json().decode()))
     else:
@@ -130,8 +130,8 @@ def summarise(
     """Write a run's verdicts and errata as a Markdown page."""
     import shlex
 
-    from checks import Results
     from checks.report import digest, folder
+    from checks.report.verdicts import Results
 
     try:
         results = Results.read(file)

@@ -29,11 +29,12 @@ def figures(
     """Draw the papers' figures and tables, and check what the papers say of them."""
     from checks.execution.settings import Settings
     from checks.figures import gallery
+    from checks.report.formats import as_json
 
     out = out or Path("reports") / "figures"
     record = gallery.run(names or [], Settings(scale.value, seed, jobs, scheduler), out)
     if json:
-        print(gallery.as_json(record))
+        print(as_json(record, indent=1).decode())
     else:
         for figure in record["figures"]:
             failed, count = [one for one in figure["assertions"] if not one["holds"]], len(figure["assertions"])

@@ -6,7 +6,8 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from checks.results import Results, Verdict, tally
+from checks.report.verdicts import Results
+from checks.results import Verdict, tally
 from gaugecheck.escapes import printable
 from theory import Claim, latex, text
 from theory.statement import parts

@@ -8,7 +8,8 @@ import sympy as sp
 
 from checks.experiment.definition import Experiment
 from checks.experiment.table import Table
-from checks.results import Remedy, Result
+from checks.results import ClaimRecord as Result
+from checks.results import Remedy
 from theory import Claim
 from theory.statement import Statement, Toward
 

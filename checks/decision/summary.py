@@ -10,7 +10,9 @@ from checks.experiment.table import Table
 from checks.inference.estimator import INTERVAL, POINT, Estimator
 from checks.inference.judge import Judge, by_trend, overall
 from checks.inference.rules.sides import percent
-from checks.results import Control, ExperimentRecord, Finding, Measurement, Note, Result, Term, Verdict, finite
+from checks.results import ClaimRecord as Result
+from checks.results import Control, ExperimentRecord, Finding, Measurement, Note, Verdict, finite
+from checks.results import Phrase as Term
 from theory import latex, text
 from theory.language.parsing import symbol
 from theory.statement import Equal, Statement, Tends, parts, relation_of

@@ -9,10 +9,10 @@ from checks.execution.runner import Job
 from checks.execution.settings import Scale
 from checks.figures import assertions as says
 from checks.figures.curves import Smoothing, Study
-from checks.figures.frame import Assertion, Entry, Made
-from checks.figures.layout import Panel, Rows, sheet
+from checks.figures.frame import PICTURE_AND_DATA, Assertion, Entry, Made
 from checks.figures.panels import aspect_ratios, fit, mosaic, picture, programs, wave
 from checks.figures.sweeps import PROGRAMS, Setting, Snapshot, Sweep
+from checks.report.plots import Panel, Rows, sheet
 from numerics.problem import Program
 
 STAND_IN = "The phantom is a stand-in: the paper does not define its own, which has s = 416."
@@ -32,6 +32,7 @@ class Plate:
     marks: tuple[float, ...] = ()
     """The ρ at which the first draw's recovered signals are wanted."""
     note: str = ""
+    formats = PICTURE_AND_DATA
 
     @property
     def name(self) -> str:
@@ -57,6 +58,7 @@ class Plate:
 
 class Phantom:
     name, title, note = "berk-12", "The phantom of Figures 13–15", STAND_IN
+    formats = PICTURE_AND_DATA
 
     def make(self, scale: Scale, seed: int) -> Job[Made]:
         yield from ()

@@ -12,6 +12,8 @@ from checks.execution.runner import Job
 from checks.execution.settings import Scale
 from checks.grid import number
 
+PICTURE_AND_DATA = ("pdf", "png", "csv")
+
 
 @dataclass(frozen=True)
 class Assertion:
@@ -29,7 +31,7 @@ class Made:
     """The data, for the CSV file."""
     settings: Sequence[Mapping[str, Any]]
     assertions: Sequence[Assertion]
-    latex: str | None = None
+    latex: str = ""
 
 
 class Entry(Protocol):
@@ -40,6 +42,10 @@ class Entry(Protocol):
     @property
     def note(self) -> str:
         """What a reader must know before quoting it."""
+
+    @property
+    def formats(self) -> Sequence[str]:
+        """The suffixes of its files."""
 
     def make(self, scale: Scale, seed: int) -> Job[Made]: ...
 

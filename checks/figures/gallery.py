@@ -1,29 +1,31 @@
 """From names to a folder of pictures, data and assertions."""
 
-import csv
-import io
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
-from math import isnan
 from pathlib import Path
 from typing import Any
-
-import matplotlib as mpl
 
 from checks.execution import progress, runner
 from checks.execution.settings import Settings, versions
 from checks.figures import berk, stojnic
-from checks.figures.frame import Entry, Made
-from checks.figures.layout import STYLE
-from checks.report import folder
-from checks.report.page import environment
-from checks.report.plots import style
+from checks.figures.frame import Entry
+from checks.report import page, plots
+from checks.report.folder import Files, Report, reserve
+from checks.report.formats import as_csv, as_json
 from gaugecheck.errors import unknown
 
 ENTRIES: dict[str, Entry] = {entry.name: entry for entry in [*berk.FIGURES, *stojnic.FIGURES]}
-DPI = 200
+
+
+@dataclass(frozen=True)
+class Gallery(Report):
+    record: dict[str, Any]  # figures.json
+    contents: dict[str, bytes]  # the figures' own files
+
+    def files(self, folder: Path) -> Files:
+        html = page.render("figures.html", **self.record)
+        return self.contents | {"figures.json": as_json(self.record, indent=1), "index.html": html.encode()}
 
 
 def select(names: Sequence[str]) -> list[Entry]:
@@ -39,13 +41,15 @@ def select(names: Sequence[str]) -> list[Entry]:
 def run(names: Sequence[str], settings: Settings, out: Path) -> dict[str, Any]:
     """Write the figures into the folder, and return the contents of its figures.json."""
     entries = select(names)
-    folder.reserve(out, ["index.html", "figures.json", *(name for entry in entries for name in _file_names(entry))])
+    reserve(out, ["index.html", "figures.json", *(name for entry in entries for name in _file_names(entry))])
     files: dict[str, bytes] = {}
 
     def job(entry: Entry) -> runner.Job[dict[str, Any]]:
         made = yield from entry.make(settings.scale, settings.seed)
-        contents = [*_pictures(made), _csv(made.rows), *([made.latex.encode()] if made.latex else [])]
-        files.update(zip(_file_names(entry), contents, strict=True))
+        with plots.style(journal=True):  # now, while the workers simulate for other figures
+            contents = {"png": plots.image(figure := made.draw(), "png"), "pdf": plots.pdf([figure])}
+        contents |= {"csv": as_csv(made.rows), "tex": made.latex.encode()}
+        files.update({f"{entry.name}.{kind}": contents[kind] for kind in entry.formats})
         return {
             "name": entry.name,
             "title": entry.title,
@@ -57,34 +61,9 @@ def run(names: Sequence[str], settings: Settings, out: Path) -> dict[str, Any]:
 
     figures = progress.run(list(map(job, entries)), settings.pool, job_label="figures", task_label="simulations")
     record = {"format": 1, "seed": settings.seed, "scale": settings.scale, "versions": versions(), "figures": figures}
-    folder.publish(out, files | {"figures.json": as_json(record).encode(), "index.html": _page(record).encode()})
+    Gallery(record, files).report(out)
     return record
 
 
-def as_json(record: Mapping[str, Any]) -> str:
-    return json.dumps(record, indent=1, allow_nan=False)
-
-
 def _file_names(entry: Entry) -> list[str]:
-    return [f"{entry.name}.{kind}" for kind in ["pdf", "png", "csv", *["tex"] * isinstance(entry, stojnic.Table)]]
-
-
-def _pictures(made: Made) -> list[bytes]:
-    with style(), mpl.rc_context(STYLE):
-        figure = made.draw()
-        figure.savefig(png := io.BytesIO(), format="png", dpi=DPI)
-        figure.set_layout_engine("none")  # it is laid out already
-        figure.savefig(pdf := io.BytesIO(), format="pdf", dpi=DPI, metadata={"CreationDate": None})
-    return [pdf.getvalue(), png.getvalue()]
-
-
-def _csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
-    """What is unknown, or does not apply, is left empty."""
-    writer = csv.DictWriter(text := io.StringIO(), list({name: None for row in rows for name in row}))
-    writer.writeheader()
-    writer.writerows({k: v for k, v in row.items() if not (isinstance(v, float) and isnan(v))} for row in rows)
-    return text.getvalue().encode()
-
-
-def _page(record: Mapping[str, Any]) -> str:
-    return environment("checks.figures").get_template("figures.html").render(record)
+    return [f"{entry.name}.{kind}" for kind in entry.formats]

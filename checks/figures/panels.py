@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 
 from checks.figures.curves import Curve, Study
-from checks.figures.layout import Panel
 from checks.figures.sweeps import PROGRAMS
-from checks.report.plots import COLOURS, INK, set_scales
+from checks.report.plots import COLOURS, INK, Panel, set_scales
 from numerics.problem import Array, Program
 
 COLOUR: dict[Program, str] = {"qp": COLOURS[0], "bp": COLOURS[1], "ls": COLOURS[2]}

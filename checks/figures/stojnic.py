@@ -14,12 +14,11 @@ from checks.execution.runner import Job
 from checks.execution.settings import Scale
 from checks.experiment.batch import batches, columns_of
 from checks.experiment.definition import Experiment
-from checks.figures.frame import Assertion, Entry, Made
-from checks.figures.layout import WIDTH, sheet
+from checks.figures.frame import PICTURE_AND_DATA, Assertion, Entry, Made
 from checks.figures.trials import both_lassos
 from checks.grid import grid
 from checks.inference import confidence
-from checks.report.plots import COLOURS, INK
+from checks.report.plots import COLOURS, INK, JOURNAL_WIDTH, sheet
 from numerics.problem import Array
 from theory.stojnic.limits import SIGNED, UNSIGNED, Limits
 from theory.stojnic.tables import ALPHAS, TABLES, row
@@ -37,7 +36,7 @@ QUANTITIES = {  # the column of the theory that each estimates, and its name in 
 
 
 @dataclass(frozen=True)
-class Trial:
+class ContourPoint:
     """The draws at one point of a contour."""
 
     at: dict[str, Any]
@@ -60,7 +59,7 @@ class Trial:
         return found
 
 
-def simulate(case: Limits, levels: Sequence[float], scale: Scale, seed: int) -> Job[list[Trial]]:
+def simulate(case: Limits, levels: Sequence[float], scale: Scale, seed: int) -> Job[list[ContourPoint]]:
     """Each point is an experiment of its own, so a table and a figure find each other's draws."""
     points, tasks, count = [], [], DRAWS[scale]
     for rho in levels:
@@ -75,12 +74,12 @@ def simulate(case: Limits, levels: Sequence[float], scale: Scale, seed: int) -> 
     results = iter((yield [task for some in tasks for task in some]))
     columns = [columns_of(list(islice(results, len(some)))) for some in tasks]
     return [
-        Trial(at, theory, {name: found[name].low for name in QUANTITIES})
+        ContourPoint(at, theory, {name: found[name].low for name in QUANTITIES})
         for (at, theory), found in zip(points, columns, strict=True)
     ]
 
 
-def agreement(trials: Sequence[Trial], names: Sequence[str]) -> Iterator[Assertion]:
+def agreement(trials: Sequence[ContourPoint], names: Sequence[str]) -> Iterator[Assertion]:
     """The intervals hold together with probability 0.95."""
     for name in names:
         spans = [(trial, trial.median(name, 0.05 / len(trials) / len(names))) for trial in trials]
@@ -99,6 +98,7 @@ def _signals(case: Limits) -> str:
 class Contours:
     name: str
     case: Limits
+    formats = PICTURE_AND_DATA
     note = "A reconstruction from the paper's formulas. The level ½ and the simulation are ours."
 
     @property
@@ -139,8 +139,9 @@ class Contours:
 
 
 @dataclass(frozen=True)
-class Table:
+class PrintedTable:
     number: int
+    formats = (*PICTURE_AND_DATA, "tex")
     note = (
         "A reconstruction: the printed entries are illegible in our copy of the paper, so α, the signal's size and the "
         "number of draws are ours. Simulated values are medians."
@@ -169,7 +170,7 @@ class Table:
         return Made(lambda: _typeset(cells, caption), rows, settings, assertions, _latex(cells, caption))
 
 
-def _cells(trial: Trial) -> list[str]:
+def _cells(trial: ContourPoint) -> list[str]:
     limits = [f"{trial.theory[name]:.4f}" for name in ("beta_over_alpha", "nu")]
     pairs = [rf"{trial.median(name)[0]:.3f}\,/\,\mathbf{{{trial.limit(name):.3f}}}" for name in QUANTITIES]
     return [str(trial.at["alpha"]), str(trial.at["n"]), *limits, *pairs]
@@ -187,7 +188,7 @@ def _latex(cells: list[list[str]], caption: str) -> str:
 
 
 def _typeset(cells: list[list[str]], caption: str) -> Figure:
-    figure, widths = Figure((WIDTH, 1.5)), np.array([1, 1, 1.4, 1.4, 2.4, 2.4, 2.4, 2.4])
+    figure, widths = Figure((JOURNAL_WIDTH, 1.5)), np.array([1, 1, 1.4, 1.4, 2.4, 2.4, 2.4, 2.4])
     figure.text(0.5, 0.89, caption, ha="center")
     for line, y in zip(cells, (0.665, 0.45, 0.29, 0.13), strict=True):
         for cell, x in zip(line, 0.02 + 0.96 * (widths.cumsum() - widths / 2) / widths.sum(), strict=True):
@@ -198,4 +199,4 @@ def _typeset(cells: list[list[str]], caption: str) -> Figure:
     return figure
 
 
-FIGURES: list[Entry] = [Contours("stojnic-3", UNSIGNED), Contours("stojnic-4", SIGNED), *map(Table, TABLES)]
+FIGURES: list[Entry] = [Contours("stojnic-3", UNSIGNED), Contours("stojnic-4", SIGNED), *map(PrintedTable, TABLES)]

@@ -1,20 +1,24 @@
 """A result's plots and typeset formulas. They are slow to make, so they are tasks like draws, and stored like them."""
 
-import io
 import json
 import re
 import sys
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 
 import numpy as np
 
+from checks.execution import progress
 from checks.execution.fingerprint import sources
 from checks.execution.runner import Job
 from checks.execution.store import Arrays
-from checks.results import Control, Finding, Plot, Result, Term
+from checks.execution.workers import Pool
+from checks.results import ClaimRecord, Control, Finding, Phrase, Plot
 from gaugecheck.escapes import printable
+
+SCREEN_DPI = 110
 
 
 @dataclass(frozen=True)
@@ -41,44 +45,38 @@ class Drawing:
 
     def __call__(self) -> Arrays:
         import matplotlib
-        from matplotlib.backends.backend_pdf import PdfPages
 
-        from checks.report.plots import figure, style
+        from checks.report.plots import figure, image, pdf, style
 
-        pictures = {}
-        with (
-            style(),
-            warnings.catch_warnings(),
-            PdfPages(pdf := io.BytesIO(), metadata={"CreationDate": None}) as pages,
-        ):
+        with style(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph|Data has no positive")
             matplotlib.rcParams["pdf.fonttype"] = 3  # embedding TrueType would take a third of the time
-            for plot in self.plots:
-                sheet = figure([plot])
-                sheet.savefig(
-                    svg := io.StringIO(), format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"])
-                )
-                sheet.set_layout_engine(None)  # it is laid out already
-                pages.savefig(sheet)
-                pictures[plot_key(plot)] = _compact(svg.getvalue())
+            pages = {plot_key(plot): figure([plot]) for plot in self.plots}
+            pictures = {key: _compact(image(page, "svg", SCREEN_DPI).decode()) for key, page in pages.items()}
+            document = pdf([pages[plot_key(plot)] for plot in self.plots])
         drawn = json.dumps([pictures, {latex: typeset(latex) for latex in self.formulas}]).encode()
-        return {"pdf": np.frombuffer(pdf.getvalue(), np.uint8), "svg": np.frombuffer(drawn, np.uint8)}
+        return {"pdf": np.frombuffer(document, np.uint8), "svg": np.frombuffer(drawn, np.uint8)}
 
 
-def draw(plots: list[Plot], formulas: list[str]) -> Job[Artwork]:
-    (arrays,) = yield [Drawing(plots, formulas)]
-    return Artwork(arrays["pdf"].tobytes() if plots else None, *json.loads(arrays["svg"].tobytes()))
+def draw(drawings: Mapping[str, Drawing], jobs: int | None = 1) -> list[Artwork]:
+    """Each drawing, by the name of what it shows. One alone is not worth starting a worker for."""
+
+    def job(name: str, drawing: Drawing) -> Job[Artwork]:
+        try:
+            (arrays,) = yield [drawing]
+        except Exception as error:  # no picture is worth the verdicts of a whole run
+            print(printable(f"{name} could not be illustrated: {type(error).__name__}: {error}"), file=sys.stderr)
+            return Artwork()
+        return Artwork(arrays["pdf"].tobytes() if drawing.plots else None, *json.loads(arrays["svg"].tobytes()))
+
+    pool = Pool(jobs if len(drawings) > 1 else 1)
+    return progress.run([job(*named) for named in drawings.items()], pool, job_label="plots")
 
 
-def illustrate(result: Result) -> Job[Artwork]:
+def drawing_of(result: ClaimRecord) -> Drawing:
     plots = result.plots + [control.plot for control in result.controls if control.plot]
-    terms: list[Term | Control | Finding] = [*result.given, *result.symbols, *result.controls, *result.findings]
-    formulas = list(dict.fromkeys(filter(None, [*result.latex, *(term.latex for term in terms)])))
-    try:
-        return (yield from draw(plots, formulas))
-    except Exception as error:  # no picture is worth the verdicts of a whole run
-        print(printable(f"{result.id} could not be illustrated: {type(error).__name__}: {error}"), file=sys.stderr)
-        return Artwork()
+    parts: list[Phrase | Control | Finding] = [*result.given, *result.symbols, *result.controls, *result.findings]
+    return Drawing(plots, list(dict.fromkeys(filter(None, [*result.latex, *(part.latex for part in parts)]))))
 
 
 def typeset(latex: str) -> str:

@@ -18,23 +18,21 @@ from checks.experiment.batch import batch_at, batches
 from checks.experiment.definition import Experiment
 from checks.experiment.table import Cell, Table
 from checks.inference.judge import Judge, overall
+from checks.report.formats import as_json
+from checks.report.verdicts import ARRAYS, RECORD
 from checks.results import Counterexample, Finding, Verdict
 from gaugecheck.errors import InputError
 from theory.statistic import Statistic
 from theory.symbols import expand_definitions
 
 
-def name(stem: str) -> str:
-    return f"{stem}.counterexample.json"
-
-
-def saved(check: Check, outcome: Outcome, seed: int, scale: Scale, stem: str) -> dict[str, bytes | None]:
-    """The record that `replay` reads and, where the problem was a dense one, its arrays."""
-    files: dict[str, bytes | None] = dict.fromkeys([name(stem), f"{stem}.counterexample.npz"])
+def saved(check: Check, outcome: Outcome, seed: int, scale: Scale) -> dict[str, bytes | None]:
+    """By suffix: the record that `replay` reads and, where the problem was a dense one, its arrays."""
+    files: dict[str, bytes | None] = dict.fromkeys([RECORD, ARRAYS])
     if (found := outcome.result.counterexample) is None:
         return files
     target = str(Path(check.target).resolve()) if Path(check.target).is_file() else check.target
-    files[name(stem)] = json.dumps({"target": target, "seed": seed, "scale": scale, **asdict(found)}, indent=1).encode()
+    files[RECORD] = as_json({"target": target, "seed": seed, "scale": scale, **asdict(found)}, indent=1)
     for experiment in (e for e in outcome.experiments if e.name == found.experiment):
         _, sample = batch_at(experiment, _row(experiment, found), seed).recall(found.draw)
         dense = [draw for draw in sample.draws if draw.model.engine == "dense"]
@@ -45,7 +43,7 @@ def saved(check: Check, outcome: Outcome, seed: int, scale: Scale, stem: str) ->
         }
         if arrays:
             np.savez(buffer := io.BytesIO(), **arrays)
-            files[f"{stem}.counterexample.npz"] = buffer.getvalue()
+            files[ARRAYS] = buffer.getvalue()
     return files
 
 

@@ -1,19 +1,19 @@
 """A run as a Markdown page with a few pictures, which a repository's own viewer can show."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from checks.report import folder
+from checks.report.artwork import SCREEN_DPI
 from checks.report.errata import CLASSES
-from checks.report.plots import figure, style
-from checks.results import Result, Results, Verdict, tally
+from checks.report.plots import figure, image, style
+from checks.results import ClaimRecord, RunRecord, Verdict, tally
 from gaugecheck.errors import unknown
 from gaugecheck.escapes import printable
 
 
-def files(results: Results, plotted: Sequence[str], commands: Sequence[str]) -> dict[str, bytes]:
+def files(results: RunRecord, plotted: Sequence[str], commands: Sequence[str]) -> dict[str, bytes]:
     """README.md, and a PNG for each claim in `plotted`."""
     claims = {claim.id: claim for claim in results.claims}
     for name in (name for name in plotted if name not in claims):
@@ -29,8 +29,7 @@ def files(results: Results, plotted: Sequence[str], commands: Sequence[str]) -> 
     pictures = {}
     for name, stem in zip(plotted, folder.stems(plotted), strict=True):
         with style():
-            figure(claims[name].plots[:2]).savefig(picture := io.BytesIO(), format="png", dpi=110)
-        pictures[f"{stem}.png"] = picture.getvalue()
+            pictures[f"{stem}.png"] = image(figure(claims[name].plots[:2]), "png", SCREEN_DPI)
         blocks += [
             f"## {_text(claims[name].title or name)}",
             f"![{_text(name)}]({stem}.png)",
@@ -42,7 +41,7 @@ def files(results: Results, plotted: Sequence[str], commands: Sequence[str]) -> 
     return pictures | {"README.md": ("\n\n".join([*blocks, *_errata(results.claims)]) + "\n").encode()}
 
 
-def _errata(claims: Sequence[Result]) -> Iterator[str]:
+def _errata(claims: Sequence[ClaimRecord]) -> Iterator[str]:
     """By class, as on the page of errata. Twins share a note, which is listed once."""
     notes = {note: claim for claim in reversed(claims) for note in reversed(claim.errata)}
     for kind in dict.fromkeys([*CLASSES, *(note.kind for note in notes)]):
@@ -56,7 +55,7 @@ def _errata(claims: Sequence[Result]) -> Iterator[str]:
             yield from filter(None, [f"## Errata: {_text(heading.lower())}", meaning, "\n".join(lines)])
 
 
-def _row(claim: Result) -> str:
+def _row(claim: ClaimRecord) -> str:
     place = claim.source.removeprefix(claim.paper.partition(":")[0] + ", ")
     verdict = claim.verdict + (f": {claim.reason}" if claim.verdict in (Verdict.REFUTED, Verdict.INCONCLUSIVE) else "")
     cells = claim.id, claim.title, place, verdict, f"{claim.controls_refuted} of {len(claim.controls)}"

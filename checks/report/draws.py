@@ -1,42 +1,35 @@
 """A claim's draws as CSV, in the form that a conjecture's `data` key reads."""
 
-import io
-from collections.abc import Iterable, Iterator
-from csv import writer
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from checks.decision.check import Outcome
 from checks.experiment.batch import OMISSION
 from checks.experiment.table import Table
-from gaugecheck.escapes import printable
+from checks.report.formats import as_text, csv_lines
+from checks.results import Plot
 
 ROWS_AT_ONCE = 50_000  # a few megabytes of text; the whole file can take gigabytes
 
 
-def csv(outcome: Outcome) -> Iterator[bytes]:
+def csv(tables: Sequence[Table], plots: Sequence[Plot]) -> Iterator[bytes]:
     """A row for each draw and point. A bracketed value has two columns. A proof lists the values it was tried on."""
-    parts = [part for table in outcome.tables for part in _parts(table, named=len(outcome.tables) > 1)]
+    parts = [part for table in tables for part in _parts(table, named=len(tables) > 1)]
     if not parts:
-        curves = [curve for plot in outcome.result.plots for curve in plot.curves]
+        curves = [curve for plot in plots for curve in plot.curves]
         rows = (zip(c.x, c.estimate, c.predicted or [None] * len(c.x), strict=True) for c in curves)
-        yield _lines(chain([["x", "left", "right"] if curves else []], *rows))
+        yield csv_lines(chain([["x", "left", "right"] if curves else []], *rows))
         return
     names = list(dict.fromkeys(name for part in parts for name in part))
-    yield _lines([map(as_text, names)])
+    yield csv_lines([map(as_text, names)])
     for part in parts:
         draws, points = part["draw"].shape
         blank, step = np.broadcast_to(np.array(""), (draws, points)), max(ROWS_AT_ONCE // points, 1)
         for first in range(0, draws, step):
             columns = (part.get(name, blank)[first : first + step].ravel() for name in names)
-            yield _lines(zip(*((1 * c if c.dtype == bool else c).tolist() for c in columns), strict=True))
-
-
-def _lines(rows: Iterable[Iterable[Any]]) -> bytes:
-    writer(buffer := io.StringIO(), lineterminator="\n").writerows(rows)
-    return buffer.getvalue().encode()
+            yield csv_lines(zip(*((1 * c if c.dtype == bool else c).tolist() for c in columns), strict=True))
 
 
 def _parts(table: Table, named: bool) -> Iterator[dict[str, Any]]:
@@ -58,9 +51,3 @@ def _parts(table: Table, named: bool) -> Iterator[dict[str, Any]]:
                 {f"{name}_low": column.low, f"{name}_high": column.high} if name in bracketed else {name: column.low}
             )
         yield {name: np.broadcast_to(values, (cell.draws, len(rows))) for name, values in part.items()}
-
-
-def as_text(value: Any) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    text = printable(str(value))
-    return f"'{text}" if isinstance(value, str) and text.startswith(("=", "+", "-", "@", "\t")) else text

@@ -5,6 +5,7 @@ A manifest lists the digest of every file that we wrote. A file that is not in i
 
 import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from hashlib import file_digest
@@ -18,8 +19,27 @@ from gaugecheck.errors import InputError
 
 Content: TypeAlias = bytes | Iterator[bytes]
 """A file's bytes, whole or piece by piece."""
+Files: TypeAlias = Mapping[str, Content | None]
+"""Contents by name. None stands for a file of ours that is to go."""
 
 _OURS = ".gaugecheck"  # holds the manifest, the lock, and files not yet moved into place
+
+
+class Report(ABC):
+    """Whatever has files to publish: verdicts, advice or figures."""
+
+    @abstractmethod
+    def files(self, folder: Path) -> Files:
+        """What `report` would write into the folder."""
+
+    def report(self, folder: str | Path) -> Path:
+        """Write into `folder` what the command writes, and return the path of its page, index.html.
+
+        All the files are written or none, and one that gaugecheck did not write is never replaced.
+        """
+        reserve(folder := Path(folder), ["index.html"])
+        publish(folder, self.files(folder))
+        return folder / "index.html"
 
 
 def stems(ids: Sequence[str]) -> list[str]:
@@ -36,14 +56,14 @@ def stems(ids: Sequence[str]) -> list[str]:
 def reserve(folder: Path, names: Iterable[str]) -> None:
     """Fail now, and not after the work is done, if the files could not be written."""
     with _locked(folder) as manifest:
-        _refuse_foreign(folder, names, manifest)
+        _spare_users_files(folder, names, manifest)
 
 
-def publish(folder: Path, files: Mapping[str, Content | None]) -> None:
-    """Write all the files or, if the disk fills, none. None stands for a file of ours that is to go."""
+def publish(folder: Path, files: Files) -> None:
+    """Write all the files or, if the disk fills, none."""
     contents = {name: content for name, content in files.items() if content is not None}
     with _locked(folder) as manifest:
-        _refuse_foreign(folder, contents, manifest)
+        _spare_users_files(folder, contents, manifest)
         staging = folder / _OURS / "staging"
         staging.mkdir(exist_ok=True)
         try:
@@ -89,8 +109,8 @@ def _is_ours(folder: Path, name: str, manifest: dict[str, list[str]]) -> bool:
     return not path.is_symlink() and (not path.exists() or bool(set(_digest(path)) & set(manifest.get(name, []))))
 
 
-def _refuse_foreign(folder: Path, names: Iterable[str], manifest: dict[str, list[str]]) -> None:
-    if foreign := next((name for name in names if not _is_ours(folder, name, manifest)), None):
+def _spare_users_files(folder: Path, names: Iterable[str], manifest: dict[str, list[str]]) -> None:
+    if theirs := next((name for name in names if not _is_ours(folder, name, manifest)), None):
         raise InputError(
-            f"{folder / foreign} was not written by gaugecheck, or was edited; move it or choose another --out"
+            f"{folder / theirs} was not written by gaugecheck, or was edited; move it or choose another folder"
         )

@@ -12,7 +12,8 @@ _NEEDLESS = re.compile(
 
 
 @dataclass
-class Sheet:
+class SharedGlyphs:
+    prefix: str = "_"  # of the short names, which must differ between the outputs of one notebook
     definitions: dict[str, str] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)  # short ones, for ids and styles
 
@@ -32,7 +33,7 @@ class Sheet:
 
     def _short(self, svg: str) -> str:
         def name(long: str) -> str:
-            return self.names.setdefault(long, f"_{len(self.names):x}")
+            return self.names.setdefault(long, f"{self.prefix}{len(self.names):x}")
 
         svg = _NEEDLESS.sub(lambda found: "<g" if found[0].startswith("<g") else "", svg)
         svg = re.sub(r'( id="|href="#|url\(#)([^")]+)', lambda found: found[1] + name(found[2]), svg)

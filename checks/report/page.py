@@ -1,63 +1,50 @@
-"""The report: one HTML file that needs nothing else."""
+"""Pages, each one HTML file that needs nothing else, and the parts of them that a notebook shows."""
 
-from collections import Counter
+import re
 from collections.abc import Sequence
 from typing import Any
+from uuid import uuid4
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from checks.grid import number
 from checks.report.artwork import Artwork, plot_key
-from checks.report.inline import Sheet
-from checks.results import Plot, Result, Results, Span, Verdict
+from checks.report.inline import SharedGlyphs
+from checks.results import Plot, Span
 from gaugecheck.escapes import printable
 
 _SHARED = Markup("<!-- shared -->")  # users' text is escaped, so it cannot hold this
 
 
-def environment(*packages: str) -> Environment:
-    """The templates of these packages and of the report, which escape whatever they are given."""
-    loader = ChoiceLoader([PackageLoader(package) for package in (*packages, "checks.report")])
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-
-
-def template(name: str, artwork: Sequence[Artwork], **context: Any) -> str:
-    """A page, in which `latex | math` typesets and `plot | drawn` draws."""
+def render(name: str, artwork: Sequence[Artwork] = (), *, notebook: bool = False, **context: Any) -> str:
+    """A template, which escapes whatever it is given, and in which `latex | math` typesets and `plot | drawn` draws."""
     formulas = {latex: svg for art in artwork for latex, svg in art.formulas.items()}
     plots = {key: svg for art in artwork for key, svg in art.plots.items()}
-    sheet = Sheet()
+    glyphs = SharedGlyphs(f"_{uuid4().hex[:8]}") if notebook else SharedGlyphs()
 
     def math(latex: str) -> Markup:
         if not formulas.get(latex):
             return Markup("<code>{}</code>").format(latex)
-        return Markup('<span class="math" role="img" title="{}">{}</span>').format(latex, sheet.add(formulas[latex]))
+        return Markup('<span class="math" role="img" title="{}">{}</span>').format(latex, glyphs.add(formulas[latex]))
 
     def drawn(plot: Plot) -> Markup:
-        picture = sheet.add(plots.get(plot_key(plot), "The plot could not be drawn."))
+        picture = glyphs.add(plots.get(plot_key(plot), "The plot could not be drawn."))
         return Markup('<div class="plot" role="img" aria-label="{} against {}">{}</div>').format(
             plot.y_label, plot.x_label, picture
         )
 
-    pages = environment()
-    pages.filters |= {
-        "math": math,
-        "drawn": drawn,
-        "number": number,
-        "interval": _interval,
-        "values": _values,
-    }
-    page = pages.get_template(name).render(shared=_SHARED, **context)
-    return printable(page.replace(_SHARED, sheet.shared(), 1))
+    loader = PackageLoader("checks.report")
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    pages.filters.update(math=math, drawn=drawn, number=number, interval=_interval, values=_values, scoped=_scoped)
+    page = pages.get_template(name).render(shared=_SHARED, notebook=notebook, **context)
+    return printable(page.replace(_SHARED, glyphs.shared(), 1))
 
 
-def render(results: Results, artwork: Sequence[Artwork], stems: Sequence[str]) -> str:
-    groups: dict[str, dict[str, list[tuple[str, Result]]]] = {}
-    for stem, claim in zip(stems, results.claims, strict=True):
-        groups.setdefault(claim.paper or "Conjectures", {}).setdefault(claim.section, []).append((stem, claim))
-    tally = Counter(claim.verdict for claim in results.claims)
-    counts = {verdict: tally[verdict] for verdict in Verdict if tally[verdict]}
-    return template("report.html", artwork, results=results, groups=groups, counts=counts)
+def _scoped(css: str) -> Markup:
+    """The rules, one to a line, confined to our own element. That element stands for the page's body."""
+    css = re.sub(r"(?m)^ *([^@\s].*?) {", lambda rule: f".gaugecheck {rule[1].replace(', ', ', .gaugecheck ')} {{", css)
+    return Markup(css.replace(".gaugecheck body", ".gaugecheck"))
 
 
 def _interval(value: Span) -> str:

@@ -1,14 +1,16 @@
-"""One picture for each kind of plot."""
+"""The one style, layout and saver of every picture, and a panel for each kind of plot in a result."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from functools import cache
-from itertools import cycle
-from typing import Any
+from functools import cache, partial
+from itertools import cycle, groupby, zip_longest
+from typing import Any, TypeAlias
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -19,33 +21,79 @@ from checks.grid import number
 from checks.results import Plot
 from numerics.problem import Array
 
+Panel: TypeAlias = Callable[[Axes], None]
+Rows: TypeAlias = Sequence[Sequence[Panel | None]]
+
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]  # Okabe and Ito's, told apart by all
 INK = "#333333"
-PANEL = (5.2, 3.7)
+PANEL = (5.2, 3.7)  # inches, of one plot in a report
+JOURNAL_WIDTH = 7.2  # inches
+ROW_HEIGHTS = {1: 2.9, 2: 2.6, 3: 1.95, 5: 1.15}  # at that width, by the number of panels in the row
+PRINT_DPI = 200
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def style() -> AbstractContextManager[None]:
+def style(*, journal: bool = False) -> AbstractContextManager[None]:
+    """Draw and save inside `with style():`. For a `journal`, type and lines are small enough for crowded panels."""
     settings: Any = {
         "font.size": 9.5, "axes.labelsize": 11, "legend.fontsize": 8, "legend.frameon": False, "text.usetex": False,
         "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.color": "#e8e8e8",
         "axes.axisbelow": True, "axes.prop_cycle": f"cycler(color={COLOURS})",
         "svg.hashsalt": "gaugecheck", "pdf.fonttype": 42,
     }  # fmt: skip
-    return mpl.rc_context(settings)
+    small = {
+        "font.size": 8, "axes.labelsize": 8.5, "axes.titlesize": 8, "legend.fontsize": 7.5,
+        "lines.linewidth": 1.3, "grid.linewidth": 0.5, "figure.constrained_layout.w_pad": 0.07,
+    }  # fmt: skip
+    return mpl.rc_context(settings | small if journal else settings)
+
+
+def sheet(rows: Rows, width: float = JOURNAL_WIDTH, height: float | None = None) -> Figure:
+    """Consecutive rows of equal length line up. One legend above them serves the panels that have none of their own."""
+    blocks = [list(block) for _, block in groupby(rows, len)]
+    heights = [len(block) * ROW_HEIGHTS[len(block[0])] for block in blocks]
+    page = Figure((width, height or sum(heights) + 0.35), layout="constrained")
+    parts: Any = page.subfigures(len(blocks), height_ratios=heights) if len(blocks) > 1 else [page]
+    for part, block in zip(parts, blocks, strict=True):
+        places = part.add_gridspec(len(block), len(block[0]))
+        for i, row in enumerate(block):
+            for j, panel in enumerate(row):
+                if panel:
+                    panel(part.add_subplot(places[i, j]))
+    entries = (axes.get_legend_handles_labels() for axes in page.axes if not axes.get_legend())
+    if keys := {label: key for entry in entries for key, label in zip(*entry, strict=True)}:
+        columns = len(keys) if len(keys) <= 6 else -(-len(keys) // 2)
+        page.legend(list(keys.values()), list(keys), loc="outside upper center", ncols=columns, columnspacing=1.2)
+    return page
+
+
+def image(page: Figure, kind: str, dpi: int = PRINT_DPI) -> bytes:
+    """As "png" or "svg", with no date in it. The layout is then kept, so that saving it again is quick."""
+    undated = dict.fromkeys(["Date", "Creator", "Type", "Format"])
+    page.savefig(file := io.BytesIO(), format=kind, dpi=dpi, metadata=undated)
+    page.set_layout_engine(None)
+    return file.getvalue()
+
+
+def pdf(pages: Sequence[Figure]) -> bytes:
+    with PdfPages(file := io.BytesIO(), metadata={"CreationDate": None}) as document:
+        for page in pages:
+            document.savefig(page, dpi=PRINT_DPI)
+    return file.getvalue()
 
 
 def figure(plots: Sequence[Plot]) -> Figure:
     """The plots as panels, two to a row."""
-    columns, rows = min(max(len(plots), 1), 2), max(-(-len(plots) // 2), 1)
+    panels: list[Panel | None] = [partial(_panel, plot) for plot in plots] or [None]
+    rows: Rows = list(zip_longest(panels[::2], panels[1::2])) if len(panels) > 1 else [panels]
     with style():
-        sheet = Figure((PANEL[0] * columns, PANEL[1] * rows), layout="constrained")
-        for index, plot in enumerate(plots):
-            axes = sheet.add_subplot(rows, columns, index + 1)
-            {"sweep": _sweep, "scatter": _scatter, "map": _map}[plot.kind](axes, plot)
-            axes.set_xlabel(formula(plot.x_label, r"\mathrm{right\ side}"))
-            axes.set_ylabel(formula(plot.y_label, r"\mathrm{left\ side}"))
-    return sheet
+        return sheet(rows, PANEL[0] * len(rows[0]), PANEL[1] * len(rows))
+
+
+def _panel(plot: Plot, axes: Axes) -> None:
+    {"sweep": _sweep, "scatter": _scatter, "map": _map}[plot.kind](axes, plot)
+    axes.set_xlabel(formula(plot.x_label, r"\mathrm{right\ side}"))
+    axes.set_ylabel(formula(plot.y_label, r"\mathrm{left\ side}"))
 
 
 @cache

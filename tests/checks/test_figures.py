@@ -138,7 +138,7 @@ def test_assertions_can_fail(study):
 @pytest.mark.parametrize(("last", "limit", "holds"), [(3.0, 2.0, True), (3.0, 2.8, False), (nan, 2.0, False)])
 def test_agreement_needs_the_limit_inside_the_interval(last, limit, holds):
     draws = np.append(np.linspace(1, 3, 40), last)[:, None]
-    trial = stojnic.Trial({"alpha": 0.5}, {"w_norm": limit}, {"w_lasso": draws})
+    trial = stojnic.ContourPoint({"alpha": 0.5}, {"w_norm": limit}, {"w_lasso": draws})
     assert [found.holds for found in stojnic.agreement([trial], ["w_lasso"])] == [holds]
 
 
@@ -147,7 +147,7 @@ def test_every_entry_has_a_picture_data_and_assertions(name):
     result = made(name)
     assert result.rows and result.draw().axes
     assert result.assertions or name == "berk-12"
-    assert json.loads(gallery.as_json({"settings": result.settings}))["settings"]
+    assert json.loads(json.dumps({"settings": result.settings}, allow_nan=False))["settings"]
     assert not any(setting.get("uncertified") for setting in result.settings)
 
 

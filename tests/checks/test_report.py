@@ -5,13 +5,12 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from checks.decision.check import Outcome
 from checks.experiment.bracket import Bracket
 from checks.experiment.table import Cell, Table
 from checks.grid import grid
 from checks.report import draws, folder
 from checks.report.artwork import typeset
-from checks.report.inline import Sheet
+from checks.report.inline import SharedGlyphs
 
 CLAIMS = ["exponent-ceiling", "descent-cone-width", "ls-overconstrained"]
 
@@ -67,7 +66,7 @@ def test_the_csv_is_written_without_being_held_in_memory(tmp_path, monkeypatch):
     values = np.random.default_rng(0).random((1000, 100))
     table = Table("t", grid(rho=list(range(100))), [Cell(np.arange(100), {"R": Bracket.exactly(values)})])
     tracemalloc.start()
-    folder.publish(tmp_path, {"t.csv": draws.csv(Outcome(None, [table]))})
+    folder.publish(tmp_path, {"t.csv": draws.csv([table], [])})
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < (tmp_path / "t.csv").stat().st_size / 4
@@ -76,6 +75,6 @@ def test_the_csv_is_written_without_being_held_in_memory(tmp_path, monkeypatch):
 
 
 def test_sharing_glyphs_loses_none():
-    svg, sheet = typeset(r"\frac{2N}{s} \quad \text{as } s \to \infty"), Sheet()
+    svg, sheet = typeset(r"\frac{2N}{s} \quad \text{as } s \to \infty"), SharedGlyphs()
     assert sheet.add(svg).count("<use") == svg.count("<use")
     assert sheet.shared().count("<symbol") == svg.count("<symbol")

@@ -207,7 +207,7 @@ def test_a_full_disk_leaves_the_earlier_report_whole(study, cli, tmp_path, monke
     assert cli("run", "c.toml", "--jobs=1", "--out=out")[0] == 0
     before = {path: path.read_bytes() for path in (tmp_path / "out").glob("*.*") if path.is_file()}
 
-    def full(outcome):
+    def full(tables, plots):
         yield b"the first rows"
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 

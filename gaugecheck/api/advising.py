@@ -1,0 +1,2 @@
+from checks.advice.advice import Advice
+from checks.advice.advisor import advise

@@ -1,0 +1,3 @@
+from checks import Result, Results, Verdict, check, run
+from checks.experiment import experiment
+from checks.grid import grid, sizes

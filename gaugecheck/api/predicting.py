@@ -1,0 +1,1 @@
+from checks.advice.prediction import predict

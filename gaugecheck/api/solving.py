@@ -1,0 +1,1 @@
+from numerics import Model, Solution, Uncertified, loss_curves, make_gauge, solve

@@ -1,0 +1,1 @@
+from theory.claims import Claim, Paper
