@@ -1,7 +1,7 @@
 """What happens: the programs, solved and certified, on data or on random models."""
 
 from numerics.design import Design
-from numerics.draw import Draw, Sample
+from numerics.draw import Draw, Sample, fit_draws
 from numerics.gauges import Gauge, make_gauge
 from numerics.model import Model
 from numerics.problem import Fits, Uncertified
@@ -16,6 +16,7 @@ __all__ = [
     "Sample",
     "Solution",
     "Uncertified",
+    "fit_draws",
     "loss_curves",
     "make_gauge",
     "solve",

@@ -18,7 +18,7 @@ from gaugecheck.errors import InputError
 from numerics.design import as_vector
 from numerics.gauges import L1Family
 from numerics.gauges.base import norm
-from numerics.gauges.roots import Root
+from numerics.gauges.roots import RootFinder
 from numerics.geometry import cone_distance
 from numerics.problem import Array, Uncertified
 
@@ -80,7 +80,7 @@ class _Curve:
         self.h, self.x = _vectors(h, x)
         self.gauge = L1Family(nonnegative=signed)
         self.origin = self.gauge.origin(self.x)
-        self._threshold = Root()
+        self._threshold = RootFinder()
 
     def at(self, s: float) -> tuple[Array, float]:
         """w(s) and ν. The projection thresholds at s·ν, and ν changes little from one s to the next."""
@@ -90,7 +90,7 @@ class _Curve:
 
     def search(self, gap: Callable[[float, float], float], least: float) -> Optimum:
         """The point at which gap(s, ‖w(s)‖) turns positive, which it does not do before s = `least`."""
-        s = least * (1 + Root().find(lambda t: gap(least * (1 + t), norm(self.at(least * (1 + t))[0]))))
+        s = least * (1 + RootFinder().find(lambda t: gap(least * (1 + t), norm(self.at(least * (1 + t))[0]))))
         w, nu = self.at(s)
         if math.isnan(s + nu):
             raise Uncertified("the auxiliary problem could not be solved; bring h, x and sigma to comparable sizes")

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from numerics.draw import Draw, Sample
+from numerics.formulations import QP, Program
 from numerics.laws import NOISES, energy_variance
-from numerics.problem import Array, Program, Uncertified
+from numerics.problem import Array, Uncertified
 
 if TYPE_CHECKING:
     from numerics.model import Model
@@ -40,19 +41,19 @@ class Pilot:
     eta: float
     vanishes: bool  # x = 0 is about as good as any
 
-    def candidates(self, model: "Model", program: Program) -> Array:
-        if program in ("ls", "ls_offset"):
+    def candidates(self, model: "Model", program: Program, *, absolute: bool) -> Array:
+        if program.limits_gauge:
             offsets = np.append(self.offsets, [-np.inf] * self.vanishes)
             if len(gauges := model.amplitude * model.signal_law.gauges) > 1:  # one τ must serve every f(x₀)
                 spread = self.offsets[:, None] + gauges - model.tau_star
                 offsets = np.append(np.quantile(spread, _SHARES), offsets[len(self.offsets) :])
-            values = np.maximum(offsets, -model.tau_star) + (model.tau_star if program == "ls" else 0.0)
-        elif program == "bp":
+            values = np.maximum(offsets, -model.tau_star) + (model.tau_star if absolute else 0.0)
+        elif program.limits_residual:
             values = self.eta * np.sqrt(self._squares(model))
         else:
             residuals = self.eta * np.sqrt(self.squares.clip(1e-300))
-            values = self.multipliers if program == "qp" or not self.eta else self.multipliers / residuals
-        if self.vanishes and program not in ("ls", "ls_offset"):
+            values = self.multipliers if program.is_multiplier or not self.eta else self.multipliers / residuals
+        if self.vanishes and not program.limits_gauge:
             values = np.append(values, 10 * values.max())
         return np.unique(values)
 
@@ -123,7 +124,7 @@ def _means(draws: list[Draw], logs: Array) -> Array:
     """A row for each λ: its logarithm, and the mean loss, offset, squared residual and gauge."""
     rows = []
     for draw in draws:
-        model, fits = draw.model, draw.solve("qp", np.exp(logs))
+        model, fits = draw.model, draw.solve(QP, np.exp(logs))
         squares = (fits.residual / model.eta) ** 2
         if model.noise_law.name in NOISES:
             # Most of the residual's variation is that of ‖z‖², whose mean is known.

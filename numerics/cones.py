@@ -15,15 +15,13 @@ import numpy as np
 import scipy
 
 from gaugecheck.errors import InputError
-from numerics.gauges import FullGauge, Group, L1Family
+from numerics.gauges import FullGauge
 from numerics.gauges.base import Shrinkage, norm
-from numerics.gauges.group import Euclidean
 from numerics.gauges.magnitudes import Magnitudes
-from numerics.gauges.ordered import Maximum
-from numerics.gauges.roots import Root
+from numerics.gauges.roots import RootFinder
 from numerics.problem import Array
 
-CONFIDENCE = 0.999
+SAMPLING_LEVEL = 0.999
 STANDARD_ERROR = 0.0025
 """Sampling stops at this relative standard error, or at the limits below."""
 
@@ -111,9 +109,7 @@ def average(values: Iterable[float], size: int, precision: int = 1) -> Array:
 
 def magnitudes_of(gauge: FullGauge) -> Magnitudes | None:
     """The law of one part of g, if the gauge is the plain sum of its parts' magnitudes."""
-    if isinstance(gauge, L1Family) and gauge.weights is None:
-        return Magnitudes(1, gauge.nonnegative)
-    return Magnitudes(gauge.size) if isinstance(gauge, Group) else None
+    return Magnitudes(gauge.group_size, gauge.nonnegative) if gauge.group_size else None
 
 
 @lru_cache(maxsize=256)
@@ -124,7 +120,7 @@ def _cone(gauge: FullGauge, N: int, s: int, entries: bytes | None, precision: in
         raise InputError("the gauge is infinite at the signal, so there is no descent cone")
     if law := magnitudes_of(gauge):
         s = s if x0 is None else _active(law, x0)
-        return _separable(law, N // law.size, min(s, 1) if isinstance(gauge, Euclidean) else s, level, precision)
+        return _separable(law, N // law.size, min(s, N // law.size), level, precision)
     x = gauge.signal(np.random.default_rng(0), N, s) if x0 is None else x0
     return _sampled(gauge, partial(repeat, x), level, precision)
 
@@ -137,11 +133,11 @@ def _threshold(law: Magnitudes, parts: int, s: float) -> tuple[float, Callable[[
     """D(t) = s·(size + t²) + (parts − s)·E(R − t)₊², with its minimiser."""
 
     def distance(t: float) -> float:
-        return s * (law.size + t * t) + (parts - s) * law.excess(t, 2)
+        return law.distance(s, parts - s, t, law.excess(t, 2))
 
     if s == 0:
-        return Root().find(lambda t: 1e-12 - distance(t)), distance
-    return Root().find(lambda t: s * t - (parts - s) * law.excess(t, 1)), distance
+        return RootFinder().find(lambda t: 1e-12 - distance(t)), distance
+    return RootFinder().find(lambda t: s * t - (parts - s) * law.excess(t, 1)), distance
 
 
 def _separable(law: Magnitudes, parts: int, s: int, level: float, precision: int) -> Cone:
@@ -184,12 +180,12 @@ def _sampled(gauge: FullGauge, signals: Signals, level: float, precision: int) -
     x0 = next(signals())
     N = x0.size
     tolerance, limit = 1e-4, min(max(_MAX_ENTRIES // N, 16), _MAX_DRAWS) * precision**2
-    root, minima, thresholds, controls = Root(), [], [], []
+    root, minima, thresholds, controls = RootFinder(), [], [], []
     for count, path in enumerate(islice(_paths(gauge, signals), limit), 1):
         controls.append(_controls(path.v, path.origin.u))
-        t = root.find(partial(_descent, path), tolerance)
+        t, least = projection(path, root, tolerance)
         thresholds.append(t)
-        minima.append(norm(path.step(t)) ** 2)
+        minima.append(least)
         if count >= 32 and count % 2 ** (count.bit_length() - 3) == 0 and np.isfinite(minima).all():
             draws = _adjusted(np.array(minima), np.array(controls))
             if precision * draws.std() <= math.sqrt(count) * STANDARD_ERROR * draws.mean():
@@ -210,11 +206,12 @@ def _sampled(gauge: FullGauge, signals: Signals, level: float, precision: int) -
         t = 2 * max(thresholds)
     else:
         paths = list(islice(_paths(gauge, signals), min(count, 400, max(_MAX_ENTRIES // (20 * N), 4))))
-        t = Root(float(np.mean(thresholds)) or 1.0).find(lambda t: sum(_descent(path, t) for path in paths), tolerance)
+        t = RootFinder(float(np.mean(thresholds)) or 1.0).find(
+            lambda t: sum(_descent(path, t) for path in paths), tolerance
+        )
     dimension = mean_of(_adjusted(np.array(minima), np.array(controls)))
-    if isinstance(gauge, Maximum) and level:  # the cone is an orthant times a subspace
-        exact = (N - np.count_nonzero(np.abs(x) == np.abs(x).max()) / 2 if x.any() else 0.0 for x in signals())
-        dimension = mean_of(average(exact, N, precision))
+    if level and gauge.exact_dimension(x0) is not None:
+        dimension = mean_of(average((gauge.exact_dimension(x) or 0.0 for x in signals()), N, precision))
     return Cone(dimension, _width(np.array(minima), dimension), t, distance, level)
 
 
@@ -242,6 +239,12 @@ def _adjusted(minima: Array, controls: Array) -> Array:
     return result
 
 
+def projection(path: Shrinkage, root: RootFinder, tolerance: float) -> tuple[float, float]:
+    """For one g, from far out along x₀: the minimiser of F, and min F, whose mean is the statistical dimension."""
+    t = root.find(partial(_descent, path), tolerance)
+    return t, norm(path.step(t)) ** 2
+
+
 def _descent(path: Shrinkage, t: float) -> float:
     """F′(t)/2."""
     return -path.excess(t)
@@ -259,7 +262,7 @@ def _paths(gauge: FullGauge, signals: Signals, farther: float = 1.0) -> Iterator
 def mean_of(draws: Array) -> Estimate:
     """The mean of independent draws that cannot be negative."""
     mean = float(draws.mean())
-    margin = float(scipy.special.ndtri((1 + CONFIDENCE) / 2) * draws.std() / math.sqrt(draws.size - 1 or 1))
+    margin = float(scipy.special.ndtri((1 + SAMPLING_LEVEL) / 2) * draws.std() / math.sqrt(draws.size - 1 or 1))
     return Estimate(mean, max(mean - margin, 0.0), mean + margin)
 
 

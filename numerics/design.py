@@ -51,6 +51,8 @@ def as_vector(name: str, values: Any, length: int | None = None, of: str = "") -
 class Design:
     """A real, finite m×N matrix. It is not copied, and must not be changed afterwards."""
 
+    form = "array"  # by which a solver says whether it takes the matrix
+
     def __init__(self, A: Any) -> None:
         self.A = as_real("A", A)
         if self.A.ndim != 2 or not self.A.size:

@@ -1,7 +1,8 @@
 """One draw of a model, and the randomness that several models share."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, lru_cache, partial
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -9,12 +10,15 @@ from numpy.random import SFC64, Generator, SeedSequence
 from numpy.typing import ArrayLike
 
 from gaugecheck.errors import InputError
-from numerics import programs, witness
-from numerics.engines import choice, implicit, proximal
+from numerics import witness
+from numerics.design import Design
+from numerics.engines import choice, implicit
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Denoising, Identity
+from numerics.formulations import LS, Program
 from numerics.laws import EXCHANGEABLE, Law, noise_energy
-from numerics.problem import Array, Fits, Program, Requests, check_programs
+from numerics.problem import Array, Fits
+from numerics.requests import Parameters, ProgramName, Requests, as_requests
 
 if TYPE_CHECKING:
     from numerics.model import Model
@@ -118,39 +122,39 @@ class Draw:
         settings = ("energy", model.noise, model.m, self._told(model.noise_law))
         return self._store.shared(_NOISE, settings, lambda rng: noise_energy(model.noise, model.m, rng, model.symbols))
 
-    def fit(self, requests: Requests, *, keep_x: bool = False) -> dict[Program, Fits]:
-        """Every program at every parameter. Asking for all at once is much cheaper than one by one."""
-        model, law = self.model, self.model.signal_law
-        check_programs(requests)
-        if model.engine == "dense" or keep_x:
-            return self._dense()._fit_arrays(requests, keep_x)
-        if choice.quicker_in_full(model, requests):
-            return self._fit_arrays(requests, keep_x)
-        answers = implicit.Answers(requests, law.f, self._signal, model.eta, self.energy)
+    def fit(self, requests: Parameters, *, keep_x: bool = False, keep_solutions: bool = False) -> dict[Any, Fits]:
+        """Every program at every parameter. Asking for all at once is much cheaper than one by one.
+
+        `keep_x` needs the dense engine. `keep_solutions` fills in `Fits.solutions` on any engine.
+        """
+        model, law, asked = self.model, self.model.signal_law, as_requests(requests)
+        if keep_x:
+            self._dense()
+        if choice.in_full(model, asked):
+            return self._fit_in_full(asked, keep_x or keep_solutions)
+        lazy = implicit.LazyFits(asked, law.f, self._signal, model.eta, self.energy, model.N, keep_solutions)
         matrix = Identity(self._z, law.block or 1) if model.engine == "identity" else self._gaussian
         forecast = choice.tail_forecast(model) if law.block and model.engine != "matrix-free" else None
-        self.omission += implicit.fit(matrix, answers, law.block, forecast)
-        left = {program: ~(fits.certified | fits.infeasible) for program, fits in answers.fits.items()}
-        rest = {
-            program: np.asarray(requests[program], dtype=float)[mask] for program, mask in left.items() if mask.any()
-        }
-        if rest and (model.engine == "identity" or choice.comfortable(model, "dense")):
-            for program, fits in self._fit_arrays(rest, keep_x).items():
-                for name, values in vars(answers.fits[program]).items():
+        self.omission += implicit.fit(matrix, lazy, law.block, forecast)
+        left = {key: mask for key, fits in lazy.fits.items() if (mask := ~(fits.certified | fits.infeasible)).any()}
+        if left and choice.fits_in_full(model):
+            rest = {key: asked[key]._replace(values=asked[key].values[mask]) for key, mask in left.items()}
+            for key, fits in self._fit_in_full(rest, keep_solutions).items():
+                for name, values in vars(lazy.fits[key]).items():
                     if values is not None:
-                        values[left[program]] = getattr(fits, name)
-        return answers.fits
+                        values[left[key]] = getattr(fits, name)
+        return lazy.fits
 
-    def solve(self, program: Program, parameters: ArrayLike) -> Fits:
-        return self.fit({program: np.atleast_1d(np.asarray(parameters, dtype=float))})[program]
+    def solve(self, program: ProgramName | Program, parameters: ArrayLike) -> Fits:
+        return self.fit({program: parameters})[program]
 
     def farthest_loss(self, offsets: ArrayLike) -> tuple[Array, Array]:
         """Bounds on the loss of the farthest LS minimiser at τ = f(x₀) + offset. Both are NaN where uncertified."""
         model, values = self.model, np.atleast_1d(np.asarray(offsets, dtype=float))
-        fits = self.solve("ls_offset", values)
+        fits = self.solve(LS, values)
         low, high, slack = fits.loss.copy(), fits.loss.copy(), np.flatnonzero(fits.slack > 0)
         if slack.size and model.eta and not self.injective:
-            points = self._fit_arrays({"ls_offset": values[slack]}, keep_x=True)["ls_offset"].x
+            points = self._fit_in_full(as_requests({LS: values[slack]}), keep_x=True)[LS].x
             assert points is not None
             for i, x in zip(slack, points, strict=True):
                 far = witness.farthest(
@@ -159,24 +163,30 @@ class Draw:
                 low[i], high[i] = max(low[i], np.sum(((far - self._x0) / model.eta) ** 2)), np.inf
         return low, high
 
-    def _fit_arrays(self, requests: Requests, keep_x: bool) -> dict[Program, Fits]:
-        model, f = self.model, self.model.signal_law.f
-        if model.engine == "identity":
-            return proximal.fit(Denoising(self._z), self._x0, model.eta, requests, f)[0]
-        return programs.fit(self._design, self._x0, model.eta, self._z[None], requests, f, keep_x=keep_x)[0]
+    def _fit_in_full(self, requests: Requests, keep_x: bool) -> dict[Any, Fits]:
+        model = self.model
+        matrix = Denoising(self._z) if model.engine == "identity" else self._design
+        return choice.fit(matrix, self._x0, model.eta, self._z[None], requests, model.signal_law.f, keep_x=keep_x)[0]
+
+    def _all_but_noise(self) -> Hashable:
+        """Equal for draws that differ only in z. Finding it draws no matrix but a fixed one."""
+        model = self.model
+        if model.engine == "dense" and (model.fixed_matrix or model.matrix_law.name in ("file", "identity")):
+            return model, self._design, self._x0.tobytes()
+        return object()
 
     @cached_property
-    def _design(self) -> programs.Design:
+    def _design(self) -> Design:
         model, law, fixed = self.model, self.model.matrix_law, self._store.fixed
         told = self._told(law)
         if model.engine != "dense":
-            return self._store.shared(_MATRIX, self._gaussian, lambda _: programs.Design(self._gaussian.complete()))
+            return self._store.shared(_MATRIX, self._gaussian, lambda _: Design(self._gaussian.complete()))
         if law.name in ("file", "identity"):
             return _fixed_design(law, (), 0, ())
         if model.fixed_matrix:
             return _fixed_design(law, told, tuple(np.ravel(np.array(fixed.entropy, object))), fixed.spawn_key)
         settings = (model.matrix, model.m, model.N, told)
-        return self._store.shared(_MATRIX, settings, lambda rng: programs.Design(_frozen(law.draw(rng, dict(told)))))
+        return self._store.shared(_MATRIX, settings, lambda rng: Design(_frozen(law.draw(rng, dict(told)))))
 
     @cached_property
     def _gaussian(self) -> Gaussian:
@@ -214,10 +224,28 @@ class Draw:
         return tuple(self.model.symbols.items()) if law.name == "hook" else ()
 
 
+def fit_draws(
+    draws: Iterable[Draw], requests: Parameters, *, keep_x: bool = False, keep_solutions: bool = False
+) -> list[dict[Any, Fits]]:
+    """`Draw.fit` with the same requests on each draw, to the same accuracy.
+
+    Consecutive draws that share a fixed matrix and a signal are solved together, with one Gram matrix and batched
+    products. The others are solved one by one, so that a generator of draws holds few matrices at a time.
+    """
+    asked, results = as_requests(requests), []
+    for _, (first, *others) in groupby(draws, Draw._all_but_noise):
+        if others:
+            model, noise, keep = first.model, np.array([draw.z for draw in (first, *others)]), keep_x or keep_solutions
+            results += choice.fit(first._design, first.x0, model.eta, noise, asked, model.signal_law.f, keep_x=keep)
+        else:
+            results.append(first.fit(asked, keep_x=keep_x, keep_solutions=keep_solutions))
+    return results
+
+
 @lru_cache(maxsize=2)
-def _fixed_design(law: Law, told: tuple[tuple[str, Any], ...], entropy: Any, key: tuple[int, ...]) -> programs.Design:
+def _fixed_design(law: Law, told: tuple[tuple[str, Any], ...], entropy: Any, key: tuple[int, ...]) -> Design:
     """Kept between draws, and its Gram matrix with it."""
-    return programs.Design(_frozen(law.draw(_stream(entropy, key, _MATRIX), dict(told))))
+    return Design(_frozen(law.draw(_stream(entropy, key, _MATRIX), dict(told))))
 
 
 def _frozen(array: Array) -> Array:

@@ -16,11 +16,12 @@ from numpy.typing import ArrayLike
 
 from gaugecheck.errors import InputError
 from numerics import prediction
-from numerics.cones import CONFIDENCE, Estimate, average, mean_of
-from numerics.gauges import L1Family
+from numerics.cones import SAMPLING_LEVEL, Estimate, average, mean_of
+from numerics.formulations import PenalisedFit, Program
 from numerics.gauges.catalogue import MAX_STORED
 from numerics.laws import NOISES, UNIVERSAL, stamp
-from numerics.problem import Array, Program, check_programs
+from numerics.problem import Array
+from numerics.requests import ProgramName, as_request
 
 if TYPE_CHECKING:
     from numerics.model import Model
@@ -35,26 +36,28 @@ _CLIPS = np.array([0.5, 1, 2, 4, 8])  # in units of η; Σ min(|xⱼ|, c)² at t
 _EXACT_SIGNALS, _SAMPLED_SIGNALS, _POOL = 48, 8, 4000  # signals whose risk is worked out, and that are only summarised
 
 
-class Prediction(NamedTuple):
+class PredictedRisk(NamedTuple):
     """Risks, each with the half-width of its 99.9% interval. They are NaN where the program has no solution."""
 
     risk: Array
     margin: Array
 
 
-def tuned(model: "Model", program: Program) -> float:
+def tuned(model: "Model", key: ProgramName | Program) -> float:
     """The parameter that is best as η → 0."""
-    check_programs([program])
-    if program in ("ls", "ls_offset"):
-        return model.tau_star if program == "ls" else 0.0
+    program, _, absolute = as_request(key)
+    if program.limits_gauge:  # τ = f(x₀) on any model
+        return model.tau_star if absolute else 0.0
     if reason := obstacle(model):
-        raise InputError(f'no formula gives the tuned parameter of {program.upper()} {reason}; use parameter = "best"')
+        raise InputError(
+            f'no formula gives the tuned parameter of {program.name.upper()} {reason}; use parameter = "best"'
+        )
     cone, eta = model.cone, model.eta * noise_level(model).estimate
     if model.matrix_law.name != "identity":
         return prediction.tuned(program, cone, model.m, eta)
     # The residual is the projection of z on the polar cone, whose squared length is about N − dim.
     residual = math.sqrt(model.N - cone.dimension.estimate)
-    return {"qp": eta * cone.t, "bp": eta * residual, "sqrt": cone.t / (residual or 1.0)}[program]
+    return program.parameter_of(PenalisedFit(eta * cone.t, eta * residual, cone.t / (residual or 1.0), 0.0))
 
 
 def obstacle(model: "Model") -> str:
@@ -90,22 +93,22 @@ def _energies(model: "Model", version: object) -> Array:
 
 def predicted(
     model: "Model",
-    program: Program,
+    key: ProgramName | Program,
     parameters: ArrayLike | Callable[[float], ArrayLike],
     *,
     precision: int = 1,
-) -> Prediction:
+) -> PredictedRisk:
     """The risk at each parameter by state evolution. Parameters that depend on f(x₀) are given as a function of it.
 
     Whatever is sampled has an error `precision` times smaller than usual.
     """
-    check_programs([program])
+    program = as_request(key).program
     law, identity = model.signal_law, model.matrix_law.name == "identity"
-    if reason := obstacle(model) or ("for the square-root Lasso on the identity" * (identity and program == "sqrt")):
+    if reason := obstacle(model) or ("for the square-root Lasso on the identity" * (identity and program.pivotal)):
         raise InputError(f"state evolution gives no prediction {reason}; compare with a second measure instead")
     if model.N > MAX_STORED and not (law.own and law.block == 1):
         raise InputError(f"a prediction for this gauge and signal needs N at most {MAX_STORED:.0e}")
-    level, exact = noise_level(model), isinstance(law.f, L1Family)
+    level, exact = noise_level(model), law.f.entrywise
 
     def risk(signal: Array | None, replicate: int = 0, scale: float = level.estimate) -> Array:
         x0 = None if signal is None else model.amplitude * np.pad(signal, (0, model.N - len(signal)))
@@ -113,9 +116,9 @@ def predicted(
         m, values = model.m, np.atleast_1d(np.asarray(given, dtype=float))
         if identity:  # the limit of infinitely many rows, each of which adds η² to the squared residual
             m = _MANY_ROWS * model.N
-            values = np.hypot(values, model.eta * math.sqrt(m - model.N)) if program == "bp" else values
+            values = np.hypot(values, model.eta * math.sqrt(m - model.N)) if program.limits_residual else values
         settings = law.f, model.N, m, model.s, model.amplitude, scale * model.eta
-        return scale**2 * prediction.predicted_risk(*settings, program, values, x0, replicate=replicate)
+        return scale**2 * prediction.predicted_risk(*settings, key, values, x0, replicate=replicate)
 
     typical = next(law.examples()) if law.random else law.fixed
     if law.random:
@@ -125,16 +128,16 @@ def predicted(
         margin = mean * (0.0 if exact else SAMPLED_ERROR / precision)
     if level.margin:
         margin = margin + abs(risk(typical, 0, level.high) - risk(typical))
-    return Prediction(mean, margin)
+    return PredictedRisk(mean, margin)
 
 
-def _over_signals(model: "Model", risk: Callable[[Array, int], Array], precision: int) -> Prediction:
+def _over_signals(model: "Model", risk: Callable[[Array, int], Array], precision: int) -> PredictedRisk:
     """The mean risk over a random signal.
 
     Each risk takes a fixed-point search, so few are worked out. In the ℓ1 family they are regressed on cheap summaries
     of the signal, whose means are taken over many more.
     """
-    law, exact = model.signal_law, isinstance(model.signal_law.f, L1Family)
+    law, exact = model.signal_law, model.signal_law.f.entrywise
     count = (_EXACT_SIGNALS if exact else _SAMPLED_SIGNALS) * precision**2
     risks = np.array([risk(x, replicate) for replicate, x in enumerate(islice(law.examples(), count))])
     summaries = np.zeros((count, 0))
@@ -151,10 +154,10 @@ def _over_signals(model: "Model", risk: Callable[[Array, int], Array], precision
     coefficients, spare = inverse @ risks, count - round(np.trace(inverse @ design[:count]))
     unexplained = np.sum((risks - design[:count] @ coefficients) ** 2, axis=0) / spare
     variance = unexplained * (inverse[0] @ inverse[0]) + (design @ coefficients).var(axis=0) / len(design)
-    mean, margin = coefficients[0], scipy.special.stdtrit(spare, (1 + CONFIDENCE) / 2) * np.sqrt(variance)
+    mean, margin = coefficients[0], scipy.special.stdtrit(spare, (1 + SAMPLING_LEVEL) / 2) * np.sqrt(variance)
     if (margin > LOOSEST * mean).any():
         raise InputError(
             "the risk differs too much between draws of this signal for state evolution to be averaged over it; "
             "fix the signal, or compare with a second measure"
         )
-    return Prediction(mean, margin)
+    return PredictedRisk(mean, margin)

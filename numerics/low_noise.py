@@ -30,7 +30,7 @@ class SparseCone:
 
     def distance(self, t: Any) -> Any:
         """D(t)."""
-        return self.s * (self.law.size + t * t) + (self.parts - self.s) * _excess(self.law, t)[2]
+        return self.law.distance(self.s, self.parts - self.s, t, _excess(self.law, t)[2])
 
     def freedom(self, t: Any) -> Any:
         """d(t), the degrees of freedom."""

@@ -17,8 +17,10 @@ from numerics.candidates import Pilot, pilot
 from numerics.cones import Cone
 from numerics.draw import Draw, Sample
 from numerics.engines import choice
+from numerics.formulations import LS, Program
 from numerics.laws import Law, matrix_law, noise_law, stamp
-from numerics.problem import Array, Program, Requests, check_programs
+from numerics.problem import Array
+from numerics.requests import Parameters, ProgramName, as_request, as_requests
 from numerics.signals import Signal, signal_law
 
 __all__ = ["Draw", "Model", "Sample", "paired"]
@@ -27,7 +29,7 @@ LARGEST_SIZE = 10**18  # of N and m, which must fit a 64-bit integer
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(choice.ModelFacts):
     """The law of (A, x₀, z), with the gauge that recovers x₀. Bad settings raise `InputError` at once."""
 
     N: int
@@ -65,15 +67,15 @@ class Model:
         return type(self), tuple(getattr(self, setting.name) for setting in fields(self))
 
     @cached_property
-    def matrix_law(self) -> Law:
+    def matrix_law(self) -> Law:  # type: ignore[override]
         return _matrix_law(self.matrix, self.m, self.N, stamp(self.matrix))
 
     @cached_property
-    def noise_law(self) -> Law:
+    def noise_law(self) -> Law:  # type: ignore[override]
         return noise_law(self.noise, self.m)
 
     @cached_property
-    def signal_law(self) -> Signal:
+    def signal_law(self) -> Signal:  # type: ignore[override]
         kind = self.gauge if self.signal_gauge is None else self.signal_gauge
         told = tuple(self.symbols.items()) if isinstance(self.signal, str) and hooks.is_hook(self.signal) else ()
         settings = (self.gauge, kind, self.signal)
@@ -85,18 +87,18 @@ class Model:
         return {**dict(self.at), "N": self.N, "m": self.m, "s": self.s, "eta": self.eta, "amplitude": self.amplitude}
 
     @cached_property
-    def engine(self) -> str:
+    def engine(self) -> str:  # type: ignore[override]
         """How draws are solved: "dense", "matrix-free", "tail" or "identity"."""
         return choice.choose(self)
 
     @cached_property
     def cost(self) -> float:
         """CPU seconds for one draw and one tuned solve, roughly. It depends on the model alone."""
-        return self.cost_of({"ls_offset": np.zeros(1)})
+        return self.cost_of({LS: np.zeros(1)})
 
-    def cost_of(self, requests: Requests) -> float:
+    def cost_of(self, requests: Parameters) -> float:
         """The same for one draw and these solves. At huge N, BP can take a thousand times as long as tuned LS."""
-        return choice.cost(self, requests)
+        return choice.cost(self, as_requests(requests))
 
     @property
     def accuracy(self) -> float:
@@ -118,18 +120,19 @@ class Model:
         """The statistical dimension of the descent cone, averaged over the signal if that is random."""
         return float(self.cone.dimension.estimate)
 
-    def tuned(self, program: Program) -> float:
+    def tuned(self, program: ProgramName | Program) -> float:
         """The parameter that is best as η → 0. Raises InputError for a model on which no formula for it is known."""
         return formulas.tuned(self, program)
 
-    def predicted(self, program: Program, parameters: ArrayLike) -> Array:
+    def predicted(self, program: ProgramName | Program, parameters: ArrayLike) -> Array:
         """The risk at each parameter by state evolution. Raises InputError for a model on which that does not hold."""
         return formulas.predicted(self, program, parameters).risk
 
-    def candidates(self, program: Program) -> Array:
+    def candidates(self, program: ProgramName | Program) -> Array:
         """Increasing parameters, the best of which has a risk within about 1% of the least."""
-        check_programs([program])
-        return _pilot(self, self.signal_law, stamp(self.matrix), stamp(self.noise)).candidates(self, program)
+        request = as_request(program)
+        found = _pilot(self, self.signal_law, stamp(self.matrix), stamp(self.noise))
+        return found.candidates(self, request.program, absolute=request.absolute)
 
 
 def paired(models: Iterable[Model]) -> list[Model]:

@@ -20,11 +20,13 @@ from numpy.typing import ArrayLike
 
 from gaugecheck.errors import InputError
 from numerics.cones import FAR, STANDARD_ERROR, Cone, magnitudes_of
-from numerics.gauges import FullGauge, Group, L1Family
+from numerics.formulations import PenalisedFit, Program
+from numerics.gauges import FullGauge
 from numerics.gauges.base import Shrinkage, norm
 from numerics.gauges.magnitudes import Magnitudes
-from numerics.gauges.roots import Root
-from numerics.problem import Array, Program, check_programs
+from numerics.gauges.roots import RootFinder
+from numerics.problem import Array
+from numerics.requests import ProgramName, as_request
 
 _STRATA, _KEPT_ENTRIES = 64, 200_000
 _HUGE = 1e9
@@ -41,19 +43,16 @@ class _Moments(NamedTuple):
 _Denoiser: TypeAlias = Callable[[float, float], _Moments]
 
 
-def tuned(program: Program, cone: Cone, m: int, eta: float) -> float:
+def tuned(program: ProgramName | Program, cone: Cone, m: int, eta: float) -> float:
     """The best parameter as η → 0: the offset τ − f(x₀) = 0, λ = η·t·√(1 − dim/m), σ = η·√(m − dim), ν = t/√m."""
-    check_programs([program])
-    if program == "ls":
-        raise InputError('tuned τ is f(x₀), which depends on the amplitude; ask for "ls_offset"')
-    if program == "ls_offset":
-        return 0.0
-    if program == "sqrt":
-        return cone.t / math.sqrt(m)
-    dim = cone.dimension.estimate
-    if m <= dim:
-        raise InputError(f"{program} has no tuned parameter beyond the phase transition: m = {m}, dim = {dim:.1f}")
-    return eta * math.sqrt(m - dim) * (cone.t / math.sqrt(m) if program == "qp" else 1.0)
+    request, dim = as_request(program), cone.dimension.estimate
+    if request.absolute:
+        raise InputError("tuned τ is f(x₀), which depends on the amplitude; ask for ls_offset")
+    residual, ratio = eta * math.sqrt(m - dim) if m > dim else math.nan, cone.t / math.sqrt(m)
+    if math.isnan(value := request.program.parameter_of(PenalisedFit(residual * ratio, residual, ratio, 0.0))):
+        name = request.program.name
+        raise InputError(f"{name} has no tuned parameter beyond the phase transition: m = {m}, dim = {dim:.1f}")
+    return value
 
 
 def predicted_risk(
@@ -63,7 +62,7 @@ def predicted_risk(
     s: int,
     amplitude: float,
     eta: float,
-    program: Program,
+    program: ProgramName | Program,
     parameters: ArrayLike,
     x0: Array | None = None,
     *,
@@ -74,15 +73,13 @@ def predicted_risk(
     The signal is `x0` as it stands, or else `amplitude` times the gauge's own kind. LS takes the fit of least gauge.
     Outside the ℓ1 family the risk is sampled, on other draws for each `replicate`.
     """
-    check_programs([program])
-    values = np.atleast_1d(np.asarray(parameters, dtype=float))
-    risks = np.full(values.shape, np.nan)
+    request = as_request(program, parameters)
+    risks = np.full(request.values.shape, np.nan)
     if eta == 0:
         return risks
     level = amplitude * gauge.signal_gauge(N, s) if x0 is None else gauge.value(x0)
-    scaled = {"ls": (values - level) / eta, "sqrt": values}.get(program, values / eta)
     with np.errstate(all="ignore"):
-        if isinstance(gauge, L1Family):
+        if gauge.entrywise:
             u = None if x0 is None else x0 / eta
             denoiser, ceiling = _thresholding(gauge, N, s, amplitude / eta, u), math.inf
         else:
@@ -92,14 +89,15 @@ def predicted_risk(
                 return risks
             # When all parts of the signal are this large, a risk far below ‖u‖² no longer depends on their size.
             denoiser, ceiling = _sampled(gauge, u * cut, replicate), 1e-8 * FAR**2 if cut < 1 else math.inf
-        noise, threshold = Root(), Root()
-        for i in np.argsort(scaled):
-            if scaled[i] >= (-level / eta * (1 + 1e-12) if program.startswith("ls") else 0):
-                risks[i] = _evolve(denoiser, m, program, min(float(scaled[i]), 1e150), noise, threshold)
+        noise, threshold = RootFinder(), RootFinder()
+        for i, target in sorted(request.targets(level, eta), key=lambda pair: pair[1].parameter):
+            risks[i] = _evolve(denoiser, m, *target, noise, threshold)
     return np.where(risks < ceiling, risks, np.nan)
 
 
-def _evolve(denoiser: _Denoiser, m: int, program: Program, parameter: float, noise: Root, threshold: Root) -> float:
+def _evolve(
+    denoiser: _Denoiser, m: int, program: Program, parameter: float, noise: RootFinder, threshold: RootFinder
+) -> float:
     """An outer search for R, and for each R an inner search for θ/κ."""
     at, ratio = _Moments(math.nan, math.nan, math.nan, math.nan), math.nan
 
@@ -107,12 +105,8 @@ def _evolve(denoiser: _Denoiser, m: int, program: Program, parameter: float, noi
         nonlocal at
         at = denoiser(kappa, kappa * ratio)
         spare = m - at.freedom
-        if program == "qp":
-            gap = kappa * ratio * spare / m - parameter
-        elif program == "bp":
-            gap = kappa * spare - parameter * math.sqrt(m)
-        else:
-            gap = min(spare, ratio - parameter * math.sqrt(m) if program == "sqrt" else parameter - at.excess)
+        fit = PenalisedFit(kappa * ratio * spare / m, kappa * spare / math.sqrt(m), ratio / math.sqrt(m), at.excess)
+        gap = min(spare, program.mismatch(parameter, fit))
         return 0.0 if gap < 0 and at.gauge == 0 and spare > 0 else gap
 
     def imbalance(risk: float) -> float:
@@ -121,14 +115,14 @@ def _evolve(denoiser: _Denoiser, m: int, program: Program, parameter: float, noi
         return risk - at.risk if ratio >= 0 else math.nan
 
     risk = noise.find(imbalance, 1e-6)
-    infeasible = program == "bp" and ratio == 0 and mismatch(math.sqrt(1 + risk / m), 0.0) > 1e-6 * m
+    infeasible = program.limits_residual and ratio == 0 and mismatch(math.sqrt(1 + risk / m), 0.0) > 1e-6 * m**0.5
     found = at.risk
     # With no rows to spare there is no fixed point, and the search ends where rounding has swallowed the 1 in κ².
     spurious = risk > _HUGE * m and not imbalance(2 * risk) > risk / _HUGE
     return found if risk >= 0 and not infeasible and not spurious else math.nan
 
 
-def _thresholding(gauge: L1Family, N: int, s: int, size: float, u: Array | None) -> _Denoiser:
+def _thresholding(gauge: FullGauge, N: int, s: int, size: float, u: Array | None) -> _Denoiser:
     """Closed forms, summed over the distinct pairs of |uⱼ| and weight."""
     if u is None and gauge.weights is None:
         sizes, weights, counts = np.array([abs(size), 0.0]), np.ones(2), np.array([s, N - s], dtype=float)
@@ -159,8 +153,8 @@ def _thresholding(gauge: L1Family, N: int, s: int, size: float, u: Array | None)
 def _sampled(gauge: FullGauge, u: Array, replicate: int) -> _Denoiser:
     """Averages over fixed draws of g, in pairs ±g. Groups where u vanishes have closed forms and are not drawn."""
     law, idle = magnitudes_of(gauge) or Magnitudes(1), 0
-    if isinstance(gauge, Group):
-        blocks = u.reshape(-1, gauge.size)
+    if gauge.group_size:
+        blocks = u.reshape(-1, gauge.group_size)
         active = blocks.any(axis=1)
         u, idle = blocks[active].ravel(), int(np.count_nonzero(~active))
     origin = gauge.origin(u)
@@ -198,7 +192,7 @@ def _draws(gauge: FullGauge, entries: bytes, idle: int, replicate: int) -> Array
         return [sum(norm(path.step(t)) ** 2 for path in paths) / 2 for t in (theta, theta / 2, 0.0)]
 
     law, pilot = magnitudes_of(gauge) or Magnitudes(1), [gauge.shrinkage(g, origin) for g in pair(0)]
-    theta = Root().find(lambda t: -sum(path.excess(t) + idle * law.excess(t, 1) for path in pilot), 1e-3)
+    theta = RootFinder().find(lambda t: -sum(path.excess(t) + idle * law.excess(t, 1) for path in pilot), 1e-3)
     strata = min(max(_KEPT_ENTRIES // (N or 1), 4), _STRATA)
     # The loss has a variance of about three times its mean.
     wanted = 3 / STANDARD_ERROR**2 / max(losses(0)[0] + idle * law.excess(theta, 2), 1.0)

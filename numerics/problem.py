@@ -4,37 +4,48 @@ Engines work in error coordinates: with y = A·x₀ + η·z they solve for h = (
 Plain data (A, y) is the case x₀ = 0, η = 1, z = y.
 """
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias, get_args
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-
-from gaugecheck.errors import unknown
 
 Array: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.int64]
 
-Program: TypeAlias = Literal["ls", "ls_offset", "qp", "bp", "sqrt"]
-"""Parameters are τ, τ − f(x₀), λ, σ and ν, exactly as they stand in the programs."""
-
-_PROGRAMS = get_args(Program)
-
-Requests: TypeAlias = Mapping[Program, Array]
-"""The parameters wanted of each program, in any order. One call serves them all, so that work is shared."""
-
-
-def check_programs(requests: Iterable[object]) -> None:
-    """Raise InputError for the first name that is not a program's."""
-    for program in requests:
-        if program not in _PROGRAMS:
-            raise unknown("program", str(program), _PROGRAMS)
-
 
 class Uncertified(ArithmeticError):
-    """A solve that failed its optimality test. The message says what would help."""
+    """A solve that failed its optimality test. The message says what would help.
+
+    `solve` and `loss_curves` raise it in place of returning a number that may be wrong.
+
+    >>> import numerics
+    >>> try:
+    ...     numerics.solve([[1.0, 2.0]], [1e-200], "qp", 1e-201, gauge="l2")
+    ... except Uncertified as failure:
+    ...     print(str(failure).split(";")[0])
+    qp at λ = 1e-201 failed its optimality test
+    """
+
+
+@dataclass(frozen=True)
+class SparseSolution:
+    """A minimiser on the entries that were drawn. On all others of the N, both x and x₀ are 0.
+
+    The arrays are aligned and hold whole groups. Entries keep their places, unless the gauge is blind to places.
+    """
+
+    x: Array
+    x0: Array
+    error: Array  # x − x₀, as the solver found it: subtracting would lose it when η is tiny
+    eta: float
+    N: int
+
+    @property
+    def h(self) -> Array:
+        """(x − x₀)/η."""
+        return self.error / self.eta
 
 
 @dataclass(frozen=True)
@@ -54,14 +65,16 @@ class Fits:
     infeasible: Mask  # BP with σ below the least residual; never certified
     slack: Array  # τ − f(x) where the LS constraint is not active, so that there may be other minimisers; else 0
     x: Array | None = None  # a row for each parameter, if asked for
+    solutions: NDArray[Any] | None = None  # a SparseSolution or None for each parameter, if asked for
 
     @classmethod
-    def blank(cls, count: int, N: int | None = None) -> Self:
-        """Uncertified entries for an engine to fill in, with room for the minimisers if their length N is given."""
+    def blank(cls, count: int, N: int | None = None, *, solutions: bool = False) -> Self:
+        """Uncertified entries for an engine to fill in, with room for x if its length N is given."""
         numbers = ("loss", "error", "prediction", "residual", "gauge", "support", "slack")
         return cls(
             **{name: np.full(count, np.nan) for name in numbers},
             certified=np.zeros(count, dtype=bool),
             infeasible=np.zeros(count, dtype=bool),
             x=None if N is None else np.full((count, N), np.nan),
+            solutions=np.full(count, None) if solutions else None,
         )

@@ -1,27 +1,31 @@
-"""Solving LS, QP, BP and the square-root Lasso with a dense matrix."""
+"""Solving a program on given data."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gaugecheck.errors import InputError
 from numerics.design import Design, as_design, as_finite, as_vector
-from numerics.engines import path, proximal
-from numerics.gauges import FullGauge, Gauge, L1Family, make_gauge
-from numerics.problem import Array, Fits, Program, Requests, Uncertified, check_programs
+from numerics.engines import choice
+from numerics.formulations import Program
+from numerics.gauges import FullGauge, Gauge, make_gauge
+from numerics.problem import Array, Fits, Uncertified
+from numerics.requests import Parameters, ProgramName, Request, as_request, as_requests
 
 __all__ = ["Design", "Solution", "fit", "loss_curves", "solve"]
-
-PARAMETERS: dict[Program, str] = dict(zip(get_args(Program), ("τ", "τ − f(x₀)", "λ", "σ", "ν"), strict=True))
 
 
 @dataclass(frozen=True)
 class Solution:
-    """A certified minimiser."""
+    """A certified minimiser, as `solve` returns it.
+
+    >>> solve([[2.0]], [6.0], "bp", 2)
+    Solution(x=array([2.]), objective=2.0, residual=2.0, gauge=2.0)
+    """
 
     x: Array
     objective: float  # ‖r‖ for LS, ½‖r‖² + λ·f(x) for QP, f(x) for BP, ‖r‖ + ν·f(x) for the square-root Lasso
@@ -30,49 +34,72 @@ class Solution:
 
 
 def fit(
-    design: Design, x0: Array, eta: float, noise: Array, requests: Requests, gauge: FullGauge, *, keep_x: bool = False
-) -> list[dict[Program, Fits]]:
+    design: Design, x0: Array, eta: float, noise: Array, requests: Parameters, gauge: FullGauge, *, keep_x: bool = False
+) -> list[dict[Any, Fits]]:
     """Every request for y = A·x₀ + η·z, for each row z of `noise`. What cannot be certified is flagged, not raised."""
-    if isinstance(gauge, L1Family):
-        return path.fit(design, x0, eta, noise, requests, gauge, keep_x=keep_x)
-    return proximal.fit(proximal.DenseSystem(design.A, noise), x0, eta, requests, gauge, keep_x=keep_x)
+    return choice.fit(design, x0, eta, noise, as_requests(requests), gauge, keep_x=keep_x)
 
 
-def solve(A: Any, y: ArrayLike, program: str, parameter: float, gauge: str | Gauge = "l1") -> Solution:
+def solve(
+    A: Any, y: ArrayLike, program: ProgramName | Program, parameter: float, gauge: str | Gauge = "l1"
+) -> Solution:
     """Solve one program for the data (A, y), with r = y − Ax and f the gauge.
 
-    - "ls": minimise ‖r‖ subject to f(x) ≤ τ. Of several minimisers, the one of least gauge.
-    - "qp": minimise ½‖r‖² + λ·f(x).
-    - "bp": minimise f(x) subject to ‖r‖ ≤ σ.
-    - "sqrt": minimise ‖r‖ + ν·f(x).
+    Args:
+        A: The m×N matrix, or a `Design` of it, which keeps what several solves can share.
+        y: The m observations.
+        program: "ls" minimises ‖r‖ subject to f(x) ≤ τ, and of several minimisers takes the one of least gauge;
+            "qp" minimises ½‖r‖² + λ·f(x); "bp" minimises f(x) subject to ‖r‖ ≤ σ; "sqrt" minimises ‖r‖ + ν·f(x).
+        parameter: τ, λ, σ or ν.
+        gauge: Anything that `make_gauge` takes.
 
-    Raises InputError for bad input or an infeasible BP, and Uncertified if the optimality test fails.
+    Returns:
+        The minimiser x, with the objective, ‖r‖ and f(x) there.
+
+    Raises:
+        InputError: For bad input or an infeasible BP.
+        Uncertified: If the optimality test fails.
+
+    >>> solve(np.eye(3), [3, -2, 0.5], "qp", 1).x
+    array([ 2., -1.,  0.])
     """
     design = as_design(A)
     m, N = design.shape
     data = as_vector("y", y, m, "rows")
-    ((name, values),) = _requests({program: parameter}, 0.0).items()
-    if len(values) != 1:
-        raise InputError(f"solve takes one value of {PARAMETERS[name]}, not {len(values)}")
-    f, value = make_gauge(gauge, N), float(values[0])
-    if name == "qp" and isinstance(f, L1Family) and (found := path.descend(design, data, value, f)):
+    request = _checked(program, parameter, 0.0)
+    if len(request.values) != 1:
+        raise InputError(f"solve takes one value of {request.program.symbol}, not {len(request.values)}")
+    f, value = make_gauge(gauge, N), float(request.values[0])
+    solver = choice.solver_for(design.form, f, request.program)
+    if found := solver.shortcut(design, data, request.program, value, f):
         (x, r), size = found, f.value(found[0])
     else:
-        fits = fit(design, np.zeros(N), 1.0, data[None], {name: values}, f, keep_x=True)[0][name]
-        _require_certified(fits, name, values)
+        fits = solver.fit(design, np.zeros(N), 1.0, data[None], {program: request}, f, keep_x=True)[0][program]
+        _require_certified(fits, request)
         assert fits.x is not None
         x, r, size = fits.x[0], float(fits.residual[0]), float(fits.gauge[0])
-    objective = {"qp": r * r / 2 + value * size, "bp": size, "sqrt": r + value * size}.get(name, r)
-    return Solution(x, objective, r, size)
+    return Solution(x, request.program.objective(value, r, size), r, size)
 
 
 def loss_curves(
-    A: Any, x0: ArrayLike, eta: float, noise: ArrayLike, parameters: Mapping[str, ArrayLike], gauge: str | Gauge = "l1"
-) -> dict[str, Array]:
-    """‖x̂ − x₀‖²/η² for y = A·x₀ + η·z: by program, a row for each row z of `noise` and a column for each parameter.
+    A: Any, x0: ArrayLike, eta: float, noise: ArrayLike, parameters: Parameters, gauge: str | Gauge = "l1"
+) -> dict[Any, Array]:
+    """The loss ‖x̂ − x₀‖²/η² for y = A·x₀ + η·z, on many draws and parameters at once. Raises as `solve` does.
 
-    Programs are named as in `solve`. The key "ls_offset" gives τ − f(x₀) in place of τ, since a double cannot hold that
-    difference when η is tiny. Raises as `solve` does.
+    Args:
+        A: The m×N matrix.
+        x0: The signal.
+        eta: The noise level η > 0.
+        noise: A row z for each draw.
+        parameters: The values wanted of each program, named as in `solve`. The key "ls_offset" gives τ − f(x₀) in
+            place of τ, since a double cannot hold that difference when η is tiny.
+        gauge: Anything that `make_gauge` takes.
+
+    Returns:
+        Under each key of `parameters`, an array with a row for each draw and a column for each value.
+
+    >>> loss_curves(np.eye(2), [5, 0], 1, [[0, 3]], {"qp": [1, 2]})
+    {'qp': array([[5., 5.]])}
     """
     design = as_design(A)
     m, N = design.shape
@@ -86,37 +113,37 @@ def loss_curves(
         raise InputError(f"shapes do not match: noise must be (draws, {m}), as A has {m} rows, but is {draws.shape}")
     if (size := f.value(signal)) == inf:
         raise InputError("the gauge of x0 is infinite; a non-negative gauge needs a non-negative signal")
-    requests = _requests(parameters, size)
-    losses = {name: np.empty((len(draws), len(values))) for name, values in requests.items()}
-    for draw, results in enumerate(fit(design, signal, float(level[0]), draws, requests, f)):
-        for name, fits in results.items():
-            _require_certified(fits, name, requests[name], f" on draw {draw}")
-            losses[name][draw] = fits.loss
-    return {str(name): curves for name, curves in losses.items()}
-
-
-def _requests(parameters: Mapping[str, Any], signal_gauge: float) -> dict[Program, Array]:
     if not isinstance(parameters, Mapping):
-        raise InputError('give the parameters by program, as in {"qp": [0.1, 0.2]}')
-    check_programs(parameters)
-    requests = {}
-    for program, given in parameters.items():
-        name = next(name for name in PARAMETERS if name == program)
-        requests[name] = values = as_vector(f"the parameter {PARAMETERS[name]} of {name}", given)
-        least = values.min(initial=0)
-        if name == "ls_offset" and least < -signal_gauge:
-            raise InputError(f"the offset {least:g} makes the parameter τ negative, since f(x₀) = {signal_gauge:g}")
-        if name != "ls_offset" and least < 0:
-            raise InputError(f"the parameter {PARAMETERS[name]} of {name} must not be negative, but is {least:g}")
-    return requests
+        raise InputError("give the parameters by program, as in {'qp': [0.1, 0.2]}")
+    requests = {key: _checked(key, given, size) for key, given in parameters.items()}
+    losses = {key: np.empty((len(draws), len(request.values))) for key, request in requests.items()}
+    for draw, results in enumerate(choice.fit(design, signal, float(level[0]), draws, requests, f)):
+        for key, fits in results.items():
+            _require_certified(fits, requests[key], f" on draw {draw}")
+            losses[key][draw] = fits.loss
+    return losses
 
 
-def _require_certified(fits: Fits, program: Program, values: Array, where: str = "") -> None:
+def _checked(key: ProgramName | Program, given: Any, tau_star: float) -> Request:
+    program, _, absolute = request = as_request(key)
+    name = f"the parameter {request.symbol} of {program.name}"
+    values = as_vector(name, given)
+    origin, least = 0.0 if absolute else program.origin(tau_star), values.min(initial=0)
+    if least < -origin and request.symbol != program.symbol:
+        raise InputError(f"the offset {least:g} makes the parameter τ negative, since f(x₀) = {tau_star:g}")
+    if least < -origin:
+        raise InputError(f"{name} must not be negative, but is {least:g}")
+    return Request(program, values, absolute)
+
+
+def _require_certified(fits: Fits, request: Request, where: str = "") -> None:
     if fits.certified.all():
         return
+    name, symbol, values = request.program.name, request.symbol, request.values
     if fits.infeasible.any():
-        raise InputError(f"BP is infeasible{where}: no x has ‖y − Ax‖ ≤ σ = {values[fits.infeasible].max():g}")
+        largest = values[fits.infeasible].max()
+        raise InputError(f"{name.upper()} is infeasible{where}: no x has ‖y − Ax‖ ≤ {symbol} = {largest:g}")
     raise Uncertified(
-        f"{program} at {PARAMETERS[program]} = {values[~fits.certified][0]:g} failed its optimality test{where}; "
+        f"{name} at {symbol} = {values[~fits.certified][0]:g} failed its optimality test{where}; "
         "regularise more, or remove nearly dependent columns of A"
     )

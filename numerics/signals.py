@@ -12,11 +12,11 @@ from numpy.random import Generator
 from gaugecheck import hooks
 from gaugecheck.errors import InputError
 from gaugecheck.syntax import call
-from numerics.cones import Cone, average, descent_cone, mean_cone
-from numerics.gauges import FullGauge, Group, L1Family, make_gauge
+from numerics.cones import Cone, average, descent_cone, mean_cone, projection
+from numerics.gauges import FullGauge, make_gauge
 from numerics.gauges.base import norm
 from numerics.gauges.catalogue import MAX_STORED
-from numerics.gauges.roots import Root
+from numerics.gauges.roots import RootFinder
 from numerics.laws import At, Law, rows_of, supplied_law
 from numerics.problem import Array
 
@@ -46,11 +46,11 @@ class Signal:
     @property
     def block(self) -> int:
         """The size of the blocks if f is the plain sum of their lengths and the signal fills the first few, else 0."""
-        return 0 if self.supplied or not _block(self.kind) else _block(self.f)
+        return 0 if self.supplied or not self.kind.block else self.f.block
 
     def head(self, rng: Generator) -> Array:
         """Where `block` is positive, the whole blocks of one signal after which it is zero."""
-        length = self.s * _block(self.kind)
+        length = self.s * self.kind.block
         x = np.zeros(self.parts * self.block)
         x[:length] = self._admitted(self.kind.signal(rng, length, self.s))
         return x
@@ -58,7 +58,7 @@ class Signal:
     @property
     def parts(self) -> int:
         """The number of blocks in `head`."""
-        return -(-self.s * _block(self.kind) // self.block)
+        return -(-self.s * self.kind.block // self.block)
 
     @cached_property
     def rough_dimension(self) -> float:
@@ -66,12 +66,12 @@ class Signal:
         rng = np.random.default_rng(0)
         x = self.draw(rng)
         path = self.f.shrinkage(rng.standard_normal(self.N), self.f.origin(x * (1e8 / (norm(x) or 1.0))))
-        return norm(path.step(Root().find(lambda t: -path.excess(t), 1e-3))) ** 2
+        return projection(path, RootFinder(), 1e-3)[1]
 
     @property
     def own(self) -> bool:
         """Whether the signal is of f's own kind, so that f(x₀) and the cone's shape are known without drawing it."""
-        return not self.supplied and (self.kind == self.f or _block(self.kind) == _block(self.f) == 1)
+        return not self.supplied and (self.kind == self.f or self.kind.block == self.f.block == 1)
 
     @property
     def supplied_file(self) -> bool:
@@ -126,7 +126,7 @@ class Signal:
         return descent_cone(self.f, self.N, self.s, self.fixed, precision=precision)
 
     def _admitted(self, x: Array) -> Array:
-        if getattr(self.f, "nonnegative", False) and (x < 0).any():
+        if self.f.nonnegative and (x < 0).any():
             raise InputError("the signal has a negative entry, at which the non-negative gauge is infinite")
         return x
 
@@ -154,11 +154,5 @@ def _signal_law(
     if supplied is None:
         drawn.check_sparsity(N, s)
     named = all(isinstance(g, str) and not hooks.is_hook(g) and call(g)[0] in _SYMMETRIC for g in (gauge, kind))
-    movable = int(np.lcm(_block(f) or 1, _block(drawn) or 1)) if named else 0
+    movable = int(np.lcm(f.block or 1, drawn.block or 1)) if named else 0
     return Signal(N, s, f, drawn, supplied, dict(at), movable)
-
-
-def _block(f: FullGauge) -> int:
-    if isinstance(f, L1Family):
-        return int(f.weights is None)
-    return f.size if type(f) is Group else 0

@@ -3,7 +3,8 @@
 import numpy as np
 
 from numerics.design import Design, as_design
-from numerics.gauges import Gauge, L1Family
+from numerics.formulations import BP
+from numerics.gauges import FullGauge, Gauge, make_gauge
 from numerics.problem import Array
 from numerics.programs import fit
 
@@ -21,8 +22,8 @@ def farthest(A: Array | Design, x0: Array, eta: float, x: Array, tau: float, gau
     if not gauge.value(x) < tau:
         return x
     directions = [] if design.null_vector is None else [design.null_vector, -design.null_vector]
-    if directions and isinstance(gauge, L1Family) and gauge.nonnegative:
-        directions += _positive_null_vectors(design, gauge)
+    if directions and (f := make_gauge(gauge, len(x))).nonnegative:
+        directions += _positive_null_vectors(design, f)
     step = float(np.linalg.norm(x - x0)) or eta or tau
     ends = [x + _reach(x, direction, tau, gauge, step) * direction for direction in directions]
     return max([x, *ends], key=lambda end: float(np.linalg.norm(end - x0)))
@@ -41,8 +42,8 @@ def _reach(x: Array, direction: Array, tau: float, gauge: Gauge, step: float) ->
     return low
 
 
-def _positive_null_vectors(design: Design, gauge: L1Family) -> list[Array]:
+def _positive_null_vectors(design: Design, gauge: FullGauge) -> list[Array]:
     """v + 1 with v ≥ 0 and Av = −A·1, if there is one. A null vector of mixed signs leaves the orthant at once."""
     N = design.shape[1]
-    fits = fit(design, np.zeros(N), 1.0, -design.A.sum(axis=1)[None], {"bp": np.zeros(1)}, gauge, keep_x=True)[0]["bp"]
+    fits = fit(design, np.zeros(N), 1.0, -design.A.sum(axis=1)[None], {BP: np.zeros(1)}, gauge, keep_x=True)[0][BP]
     return [fits.x[0] + 1] if fits.x is not None and fits.certified[0] else []

@@ -12,7 +12,8 @@ from gaugecheck.errors import InputError
 from numerics.design import SQUARABLE
 from numerics.gauges.base import norm
 from numerics.model import Draw
-from numerics.problem import Array, Program
+from numerics.problem import Array
+from numerics.requests import ProgramName as Program
 
 _BEYOND = 1e6  # so far past both scales, a parameter stands for infinity
 

@@ -16,7 +16,8 @@ from checks.experiment.definition import FULL_SCALE_FACTOR
 from gaugecheck.errors import InputError
 from numerics.gauges import L1Family
 from numerics.model import Model
-from numerics.problem import Array, Program
+from numerics.problem import Array
+from numerics.requests import ProgramName as Program
 
 Curves: TypeAlias = dict[Program, Curve]
 

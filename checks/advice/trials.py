@@ -14,7 +14,8 @@ from gaugecheck.arrays import is_array_file
 from numerics import programs
 from numerics.laws import Law
 from numerics.model import Draw, Model, Sample
-from numerics.problem import Array, Fits, Program
+from numerics.problem import Array, Fits
+from numerics.requests import ProgramName as Program
 
 
 def draw_of(model: Model, seed: int, number: int) -> Draw:

@@ -9,7 +9,8 @@ import numpy as np
 from checks.advice.curve import Curve
 from checks.inference import confidence
 from checks.results import finite
-from numerics.problem import Array, Program
+from numerics.problem import Array
+from numerics.requests import ProgramName as Program
 
 CONFIDENCE = 0.99
 SYMBOLS = {"ls": "τ", "qp": "λ", "bp": "σ"}

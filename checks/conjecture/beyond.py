@@ -16,6 +16,7 @@ from checks.experiment.facts import BeyondTransition, Lookup, OutOfReach
 from checks.grid import Grid
 from checks.inference import far
 from numerics.cones import magnitudes_of
+from numerics.formulations import LS, QP
 from numerics.laws import NOISES
 from numerics.low_noise import SparseCone, sparse_cone
 from theory.symbols import inputs
@@ -110,7 +111,7 @@ def _risk(measure: Measure, shared: _FarScope) -> Any:
         scope = _FarScope(given, near, shared, shifted=shared.shifted)
     matrix, noise = (scope.near[0][key] for key in ("matrix", "noise"))
     lawful = noise == "gaussian" if matrix == "identity" else matrix == "gaussian" and noise.startswith(NOISES)
-    if measure.python or measure.program not in ("ls", "qp") or measure.quantity not in ("loss", "error") or not lawful:
+    if measure.python or measure.program not in (LS, QP) or not measure.quantity.predictable or not lawful:
         raise OutOfReach
     cone, m, eta = scope.cone, mp.inf if matrix == "identity" else scope["m"], scope["eta"]
     if m <= cone.dimension:
@@ -125,17 +126,17 @@ def _risk(measure: Measure, shared: _FarScope) -> Any:
     risk = distance * noise_gain * (1 - scope.shifted * _FINITE_SIZE * (1 / distance + 1 / (m - distance)) / 2)
     if risk <= 0:
         raise OutOfReach
-    return risk if measure.quantity == "loss" else eta * mp.sqrt(risk)
+    return measure.quantity.from_loss(risk, eta)
 
 
 def _threshold(measure: Measure, scope: _FarScope, m: Any) -> Any:
     cone = scope.cone
     if measure.parameter == "best":
-        if measure.program == "ls":
+        if measure.program == LS:
             raise OutOfReach
         return cone.t
     parameter = formula(measure.parameter)
-    if measure.program == "ls":
+    if measure.program == LS:
         if not parameter.is_Symbol or parameter.name not in ("tuned", "tau_star"):
             raise OutOfReach
         return cone.t

@@ -13,8 +13,10 @@ from checks.experiment.bracket import Bracket, join
 from checks.grid import Point
 from gaugecheck import hooks
 from gaugecheck.errors import InputError
+from numerics.formulations import Program
 from numerics.model import Draw, Model, Sample
-from numerics.problem import Array, Fits, Program
+from numerics.problem import Array, Fits
+from numerics.quantities import ERROR, LOSS, Quantity
 
 CANDIDATES = 20
 CANDIDATE = "#"  # R#3 is measure R at its fourth candidate parameter, until the best is chosen
@@ -32,21 +34,26 @@ class Plan:
     """One, or none for `best` until its candidates are found. For LS they are offsets from the model's f(x₀)."""
     formula: Any = None
     """The parameter or offset as a formula in tau_star, if it has one and the signal may change between draws."""
-    quantity: str = "loss"
+    quantity: Quantity = LOSS
     farthest: bool = False
     python: Any = None
 
+    @property
+    def origin(self) -> float:
+        """What the parameters are offsets from. f(x₀) may have to be sampled, so it is found only if it counts."""
+        return self.model.tau_star if self.model and self.program and self.program.limits_gauge else 0.0
+
     def parameters_for(self, tau_star: float) -> Array:
         """The parameters on a draw whose signal has this gauge."""
-        assert self.model
+        assert self.model and self.program
         if self.formula is not None:
             from theory import evaluate
 
             value = np.atleast_1d(evaluate(self.formula, {"tau_star": tau_star}))
-            if not -tau_star * (self.program == "ls_offset") * (1 + 1e-12) <= value[0] < np.inf:
+            if not -self.program.origin(tau_star) * (1 + 1e-12) <= value[0] < np.inf:
                 raise InputError(f"measure.{self.name}: its parameter is not valid at tau_star = {tau_star:g}")
             return value
-        if self.program == "ls_offset" and len(self.parameters) > 1 and len(self.model.signal_law.gauges) > 1:
+        if self.program.limits_gauge and len(self.parameters) > 1 and len(self.model.signal_law.gauges) > 1:
             return np.maximum(np.array(self.parameters) + self.model.tau_star - tau_star, -tau_star)
         return np.array(self.parameters)
 
@@ -94,10 +101,9 @@ def measure(at: Point, sample: Sample) -> Measured:
             columns[plan.name].append(_quantity(plan, plan.quantity, draw, fits, parameters))
         if len(plan.parameters) > 1:
             assert draw and fits and parameters is not None
-            level = draw.model.tau_star if plan.program == "ls_offset" else 0
-            loss = _quantity(plan, "loss" if draw.model.eta else "error", draw, fits, parameters)
+            loss = _quantity(plan, LOSS if draw.model.eta else ERROR, draw, fits, parameters)
             columns[f"{plan.name}.risk"].append(Bracket.exactly(loss.low))
-            columns[f"{plan.name}.parameter"].append(Bracket.exactly(np.array(plan.parameters) + level))
+            columns[f"{plan.name}.parameter"].append(Bracket.exactly(np.array(plan.parameters) + plan.origin))
     return dict(_by_candidate(columns))
 
 
@@ -122,7 +128,9 @@ def _solve(plans: list[Plan], sample: Sample) -> Iterator[tuple[int, tuple[Fits,
         requests = {
             program: np.concatenate([values[index] for index in listed]) for program, listed in programs.items()
         }
-        for program, fits in draw.fit(requests, keep_x=any(plans[index].python for index in indices)).items():
+        keep_x = any(plans[index].python for index in indices)
+        keep_solutions = any(plans[index].quantity.needs_solution for index in indices)
+        for program, fits in draw.fit(requests, keep_x=keep_x, keep_solutions=keep_solutions).items():
             start = 0
             for index in programs[program]:
                 rows = slice(start, start := start + len(values[index]))
@@ -130,35 +138,8 @@ def _solve(plans: list[Plan], sample: Sample) -> Iterator[tuple[int, tuple[Fits,
                 yield index, (Fits(**part), values[index])
 
 
-def _quantity(plan: Plan, quantity: str, draw: Draw, fits: Fits, parameters: Array) -> Bracket:
-    if quantity == "recovered":
-        values = np.where(fits.certified, fits.error <= 1e-6 * draw.signal_norm, np.nan)
-        values = values.astype(bool) if fits.certified.all() else values
-    else:
-        values = getattr(fits, quantity)
-    many = fits.slack > 0
-    if quantity in ("prediction", "residual") or not (plan.farthest and many.any() and not draw.injective):
-        return _above_rounding(values, quantity, draw)
-    if quantity == "recovered":
-        return Bracket.exactly(np.where(many, False, values))
-    if quantity in ("loss", "error") and draw.model.eta:
-        loss = Bracket(*draw.farthest_loss(parameters))
-        return loss if quantity == "loss" else loss.map(lambda end: draw.model.eta * np.sqrt(end))
-    least = np.where(many, 0, values) if quantity == "support" else values
-    return Bracket(least, np.where(many, values + fits.slack if quantity == "gauge" else np.inf, values))
-
-
-def _above_rounding(values: Array, quantity: str, draw: Draw) -> Bracket:
-    """An error or a residual that should be 0 comes out as rounding noise, which is known only to be small."""
-    eta = draw.model.eta
-    if quantity != "residual" and (quantity != "error" or eta):
-        return Bracket.exactly(values)
-    floor = 1e-9 * (eta * draw.model.m**0.5 or draw.signal_norm)
-    return (
-        Bracket(np.where(values < floor, 0, values), np.maximum(values, floor))
-        if (values < floor).any()
-        else Bracket.exactly(values)
-    )
+def _quantity(plan: Plan, quantity: Quantity, draw: Draw, fits: Fits, parameters: Array) -> Bracket:
+    return Bracket(*quantity.bounds(draw, fits, parameters, farthest=plan.farthest))
 
 
 def _own(plan: Plan, stream: list[int], draw: Draw | None, fits: Fits | None, row: int) -> Any:

@@ -14,8 +14,9 @@ from checks.conjecture.values import Scope, formula, located
 from gaugecheck import hooks
 from gaugecheck.errors import InputError, blaming
 from numerics import formulas, prediction
+from numerics.formulations import PROGRAMS, Program
 from numerics.model import Model, paired
-from numerics.problem import Array, Program
+from numerics.problem import Array
 from theory.language.parsing import substitute, symbol
 from theory.symbols import inputs
 
@@ -25,13 +26,13 @@ _TUNED, _TAU_STAR = symbol("tuned"), symbol("tau_star")
 def check(measure: Measure) -> None:
     """Refuse keys that are missing, or would have no effect."""
     if measure.program is None and measure.python is None:
-        raise InputError("needs a program (ls, qp, bp or sqrt) or a python function")
+        raise InputError(f"needs a program ({', '.join(PROGRAMS)}) or a python function")
     if measure.program and measure.parameter is None:
         raise InputError('needs a parameter: a formula, "tuned" or "best"')
     unused = {
         "parameter": not measure.program,
         "quantity": measure.python is not None,
-        "ties": measure.program != "ls" or measure.python is not None,
+        "ties": not (measure.program and measure.program.limits_gauge) or measure.python is not None,
     }
     if key := next((key for key, idle in unused.items() if idle and measure.has(key)), None):
         raise InputError(f"{key} is unused here; remove it")
@@ -61,17 +62,15 @@ def plan(name: str, measure: Measure, shared: Scope, needs_arrays: bool) -> Plan
     made = Plan(name, model, tuple(at.items()) if measure.python else (), python=_function(measure.python, scope))
     if model is None or measure.program is None:
         return made
-    if model.eta == 0 and measure.python is None and measure.quantity in ("loss", "prediction"):
-        raise InputError(f'{measure.quantity} is divided by eta², which is 0; use quantity = "error" or "recovered"')
-    if measure.python is None and measure.quantity == "support" and not model.signal_law.f.has_parts:
-        raise InputError("support counts a gauge's own parts; give yours a method parts(x), or use a python function")
-    program: Program = "ls_offset" if measure.program == "ls" else measure.program
-    made = replace(
-        made,
-        program=program,
-        quantity=measure.quantity,
-        farthest=measure.program == "ls" and measure.ties == "farthest",
-    )
+    program, quantity = measure.program, measure.quantity
+    if model.eta == 0 and measure.python is None and quantity.needs_noise:
+        raise InputError(f'{quantity.name} is divided by eta², which is 0; use quantity = "error" or "recovered"')
+    if quantity.needs_parts and not model.signal_law.f.has_parts:
+        raise InputError(
+            f"{quantity.name} counts a gauge's own parts; give yours a method parts(x), or use a python function"
+        )
+    farthest = program.limits_gauge and measure.ties == "farthest"
+    made = replace(made, program=program, quantity=quantity, farthest=farthest)
     with blaming("parameter"):
         if measure.parameter == "best":
             return made
@@ -98,7 +97,7 @@ def _parameter(given: sp.Expr, program: Program, model: Model, scope: Scope) -> 
     if given.has(symbol("best")) and "best" not in scope.chosen:
         raise InputError('"best" stands alone; a multiple can be taken of "tuned"')
     given = _spelled_out(given, scope)
-    if program != "ls_offset":
+    if not program.limits_gauge:
         written = given.subs(_TUNED, model.tuned(program)) if given.has(_TUNED) else given
         value = offset = scope.number(written)
     else:
@@ -141,16 +140,15 @@ def on_one_engine(point: list[Plan]) -> list[Plan]:
 
 def predicted(made: Plan, precision: int = 1) -> tuple[float, float]:
     """The state-evolution value of a measure, and the half-width of its interval."""
-    if not (made.model and made.program and made.model.eta) or made.python or made.quantity not in ("loss", "error"):
+    if not (made.model and made.program and made.model.eta) or made.python or not made.quantity.predictable:
         raise InputError("state evolution predicts only the loss and the error of a program, and needs eta above 0")
     ready = made.with_candidates()
     risks, margins = formulas.predicted(made.model, made.program, ready.parameters_for, precision=precision)
     if np.isnan(risks).all():
         raise InputError("state evolution has no solution at this parameter")
     risk, margin = (float(values[np.nanargmin(risks)]) for values in (risks, margins))
-    if made.quantity == "loss":
-        return risk, margin
-    return made.model.eta * risk**0.5, made.model.eta * (risk**0.5 - max(risk - margin, 0) ** 0.5)
+    value, least = (made.quantity.from_loss(loss, made.model.eta) for loss in (risk, max(risk - margin, 0)))
+    return value, value - least
 
 
 def seconds(made: list[Plan]) -> float:
@@ -172,6 +170,6 @@ def seconds(made: list[Plan]) -> float:
 
 def _like_candidates(model: Model, program: Program) -> Array:
     """Parameters that cost about what the candidates for `best` will."""
-    if program == "bp":
+    if program.limits_residual:
         return model.eta * np.sqrt((model.m + np.linspace(-4, 3, 16) * np.sqrt(model.m)).clip(0))
     return np.full(16, 0.0 if model.m <= model.dim else prediction.tuned(program, model.cone, model.m, model.eta))

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError, model_validator
 
 from gaugecheck.errors import InputError, unknown
+from numerics.formulations import PROGRAMS, Program
+from numerics.quantities import LOSS, QUANTITIES, Quantity
 
 NUMBERS = ("N", "m", "s", "eta", "amplitude")
 NAMES = ("gauge", "matrix", "noise", "signal")
@@ -57,10 +59,19 @@ class ModelKeys(Section):
         return {key: getattr(self, key) for key in MODEL_KEYS if self.has(key)}
 
 
+def _entry_of(table: Mapping[str, Any], kind: str) -> PlainValidator:
+    def look_up(name: Any) -> Any:
+        if not isinstance(name, str) or name not in table:
+            raise unknown(kind, str(name), table)
+        return table[name]
+
+    return PlainValidator(look_up)
+
+
 class Measure(ModelKeys):
-    program: Literal["ls", "qp", "bp", "sqrt"] | None = None
+    program: Annotated[Program, _entry_of(PROGRAMS, "program")] | None = None
     parameter: Any = None
-    quantity: Literal["loss", "error", "prediction", "residual", "gauge", "support", "recovered"] = "loss"
+    quantity: Annotated[Quantity, _entry_of(QUANTITIES, "quantity")] = LOSS
     ties: Literal["farthest", "least"] = "farthest"
     python: Any = None
 

@@ -101,8 +101,7 @@ def experiment(
     for column, name in enumerate(measures):
         made = [at[column] for at in points]
         if len(made[0].parameters) == 1:
-            level = [p.model.tau_star if p.model and p.program == "ls_offset" else 0 for p in made]
-            values[f"{name}.parameter"] = np.array([p.parameters[0] for p in made]) + level
+            values[f"{name}.parameter"] = np.array([p.parameters[0] + p.origin for p in made])
         if name in predict:
             with blaming(f"{name}.predicted"):
                 found = np.array(
@@ -155,13 +154,10 @@ def tails(points: Sequence[Sequence[Plan]]) -> dict[str, float]:
     """The least tail index that the noise gives each measure. A user's function is taken to be like a loss."""
     found: dict[str, float] = {}
     for plan in (plan for point in points for plan in point):
-        power = 2 if plan.python else _POWERS_OF_NOISE.get(plan.quantity, 0)
+        power = plan.quantity.noise_power
         if plan.model and plan.model.eta and power:
             found[plan.name] = min(found.get(plan.name, np.inf), tail_index(plan.model.noise) / power)
     return {name: index for name, index in found.items() if index < np.inf}
-
-
-_POWERS_OF_NOISE = {"loss": 2, "prediction": 2, "error": 1, "residual": 1, "gauge": 1}
 
 
 def margins(names: Collection[str]) -> dict[str, str]:
@@ -174,8 +170,8 @@ _MATRICES = {True: "One matrix is held for all draws.", False: "A random matrix 
 
 def _sentence(name: str, entry: Any) -> str:
     own = f"value of {getattr(entry.python, '__name__', entry.python)}"
-    what = entry.quantity.replace("recovered", "rate of exact recovery") if entry.python is None else own
-    program = f" of {entry.program.upper()} at the parameter {entry.parameter}" if entry.program else ""
+    what = entry.quantity.description if entry.python is None else own
+    program = f" of {entry.program.name.upper()} at the parameter {entry.parameter}" if entry.program else ""
     changed = ", ".join(f"{key} = {value}" for key, value in entry.given().items())
     return f"{name} is the {what}{program}{f', with {changed}' if changed else ''}."
 

@@ -9,7 +9,7 @@ from checks.figures.curves import Curve, Study
 from checks.figures.frame import Assertion, between, greatest, rising
 from checks.grid import describe, number
 from numerics.model import Model
-from numerics.problem import Program
+from numerics.requests import ProgramName as Program
 
 
 def _place(study: Study, *names: str) -> str:

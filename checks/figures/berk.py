@@ -13,7 +13,7 @@ from checks.figures.frame import PICTURE_AND_DATA, Assertion, Entry, Made
 from checks.figures.panels import aspect_ratios, fit, mosaic, picture, programs, wave
 from checks.figures.sweeps import PROGRAMS, Setting, Snapshot, Sweep
 from checks.report.plots import Panel, Rows, sheet
-from numerics.problem import Program
+from numerics.requests import ProgramName as Program
 
 STAND_IN = "The phantom is a stand-in: the paper does not define its own, which has s = 416."
 

@@ -11,7 +11,8 @@ import numpy as np
 from checks.execution.store import Arrays
 from checks.figures import rbf
 from checks.figures.sweeps import Setting
-from numerics.problem import Array, Mask, Program
+from numerics.problem import Array, Mask
+from numerics.requests import ProgramName as Program
 
 Smoothing: TypeAlias = Mapping[Program, tuple[float, float]]
 """The RBF's ε and μ for each program."""

@@ -10,7 +10,8 @@ from matplotlib.colors import LogNorm, Normalize
 from checks.figures.curves import Curve, Study
 from checks.figures.sweeps import PROGRAMS
 from checks.report.plots import COLOURS, INK, Panel, set_scales
-from numerics.problem import Array, Program
+from numerics.problem import Array
+from numerics.requests import ProgramName as Program
 
 COLOUR: dict[Program, str] = {"qp": COLOURS[0], "bp": COLOURS[1], "ls": COLOURS[2]}
 GREY = "#a8a8a8"

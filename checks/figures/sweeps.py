@@ -15,7 +15,8 @@ from numerics import programs
 from numerics.design import Design
 from numerics.gauges import make_gauge
 from numerics.model import Model
-from numerics.problem import Array, Fits, Program, Requests
+from numerics.problem import Array, Fits
+from numerics.requests import ProgramName as Program
 
 PROGRAMS: tuple[Program, ...] = ("ls", "qp", "bp")
 SHRINK, QUICK_DRAWS = 4, 16
@@ -88,7 +89,9 @@ class Setting:
         """Of each row of coefficients."""
         return (self.seen((x - self.x0) / self.eta) ** 2).reshape(len(x), -1).sum(axis=1)
 
-    def fit(self, design: Design, noise: Array, requests: Requests, keep_x: bool) -> list[dict[Program, Fits]]:
+    def fit(
+        self, design: Design, noise: Array, requests: dict[Program, Array], keep_x: bool
+    ) -> list[dict[Program, Fits]]:
         return programs.fit(design, self.x0, self.eta, noise, requests, make_gauge("l1", self.N), keep_x=keep_x)
 
 
@@ -145,7 +148,7 @@ class Sweep:
             "ls slack": np.hstack([found["ls slack"], slack]),
         }
 
-    def _traced(self, design: Design, noise: Array, grids: Requests) -> Arrays:
+    def _traced(self, design: Design, noise: Array, grids: dict[Program, Array]) -> Arrays:
         at = self.setting
 
         def measured(fits: dict[Program, Fits]) -> Arrays:

@@ -17,7 +17,7 @@ from numerics import draw
 from numerics.engines.gaussian import Gaussian
 from numerics.laws import Law, noise_energy
 from numerics.model import Draw, Model, Sample
-from numerics.problem import Requests
+from numerics.requests import Parameters, as_requests
 from theory.statement import BigTheta, Equal, Relation, Tends, parts, relation_of
 
 
@@ -62,13 +62,12 @@ def _early_stop() -> AbstractContextManager[Any]:
     """Every engine works toward less regularisation. This one stops 0.1% short, and still reports success."""
     fit = Draw.fit
 
-    def faulty(self: Draw, requests: Requests, *, keep_x: bool = False) -> Any:
-        shortfall = {"ls": 0.0, "ls_offset": self.tau_star}
-        short: Any = {
-            program: values - 1e-3 * (values + shortfall[program]) if program in shortfall else 1.001 * values
-            for program, values in requests.items()
+    def faulty(self: Draw, requests: Parameters, **options: bool) -> Any:
+        short = {
+            key: one._replace(values=one.values + 1e-3 * one.program.direction * one.parameters(self.tau_star))
+            for key, one in as_requests(requests).items()
         }
-        return fit(self, short, keep_x=keep_x)
+        return fit(self, short, **options)
 
     return patch.object(Draw, "fit", faulty)
 

@@ -18,11 +18,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from numerics.engines.proximal.point import Target
 from numerics.gauges import FullGauge
 from numerics.gauges.base import FINEST, Shrinkage, norm
-from numerics.gauges.roots import Root
+from numerics.gauges.roots import RootFinder
 from numerics.problem import Array
+from numerics.requests import ScaledProgram
 
 TOLERANCE = 2e-5
 """On ‖e‖/‖h‖, once divided by (1 − √β)², which is the least eigenvalue of G on the face of the minimiser."""
@@ -39,7 +39,7 @@ The three rules set t, f(u + h′) − f(u) and ‖v − h′‖² to the goal.
 
 
 @dataclass(frozen=True)
-class Problem:
+class GramProblem:
     """One draw, on the columns in use. For G = I, m is infinite."""
 
     product: Callable[[Array], Array]
@@ -60,7 +60,7 @@ class Minimiser:
     overlap: float  # bᵀh
 
 
-def solve(problem: Problem, targets: list[Target]) -> list[Minimiser | None]:
+def solve(problem: GramProblem, targets: list[ScaledProgram]) -> list[Minimiser | None]:
     """The minimiser for each target, or None where it is out of reach."""
     results: list[Minimiser | None] = [None] * len(targets)
     moves = np.empty((len(targets), len(problem.b)))
@@ -79,13 +79,13 @@ def solve(problem: Problem, targets: list[Target]) -> list[Minimiser | None]:
     return results
 
 
-def _iterate(problem: Problem, target: Target) -> Generator[Array, Array, Minimiser | None]:
+def _iterate(problem: GramProblem, target: ScaledProgram) -> Generator[Array, Array, Minimiser | None]:
     """Yields each move, and is sent its product with G."""
     b, program, parameter = problem.b, target.program, target.parameter
     prox_at = _blockwise(problem) if problem.block else _general(problem)
     rounding = 0.0 if problem.block else problem.gauge.rounding(problem.u)
     h, k, push, v = np.zeros_like(b), b, b, b
-    constrained, floor = program in ("ls", "bp"), 1e-8 * norm(b)
+    constrained, floor = program.limits_gauge or program.limits_residual, 1e-8 * norm(b)
     a, last_a, t, beta, count, distance = 1.0, 1.0, 0.0, 0.0, 0, math.inf
     weight, total, shortest = 0.0, h, math.inf
     while count < 30 + 40 / (1 - math.sqrt(beta)):
@@ -93,26 +93,26 @@ def _iterate(problem: Problem, target: Target) -> Generator[Array, Array, Minimi
         last_t, last, v = t, v, h + (push if a == 1 else a * push)
         prox, overlap = prox_at(v), float(h @ b)
         gain = -overlap - float(h @ k)  # ‖r‖² − ‖z‖², kept apart from ‖z‖², which can be far larger
-        if program == "ls":
+        if program.limits_gauge:
             new, t, measured = prox(LEVEL, parameter, t)
-        elif program == "bp":
+        elif program.limits_residual:
             spare = (parameter * parameter - problem.zz) - gain
             new, t, measured = prox(ROOM, a * (a * float(push @ push) + spare / (1 - beta)), t)
-        elif program == "sqrt":
+        elif program.pivotal:
             # p = Aᵀ(weight·z − A·total). The length of that vector tends to ‖r‖/(1 − β), but does not jump when β does.
             weight, total = 1 + beta * weight, h + beta * total
             length = math.sqrt(max(weight * (weight * problem.zz - float(total @ b)) - float(total @ push), 0.0))
             new, t, measured = prox(GIVEN, a * parameter * length, t)
         else:
             new, t, measured = _calibrated(prox, a * parameter, beta, 1 / problem.m)
-        settled = measured == beta if program == "qp" else _near(measured, beta, 1 / problem.m)
+        settled = measured == beta if program.is_multiplier else _near(measured, beta, 1 / problem.m)
 
         move = new - h
         last_distance, distance = distance, norm(move)
         allowed = TOLERANCE * (1 - math.sqrt(beta)) ** 2 * max(min(norm(h), shortest), floor)
         # The move shows how far the threshold is from meeting the program's own condition.
         still = distance <= a * allowed
-        if program == "sqrt":
+        if program.pivotal:
             # This threshold follows the residual, which can creep, so the whole geometric series of moves counts.
             residual = math.sqrt(max(problem.zz + gain, 0.0))
             ahead = distance / max(1 - distance / (last_distance or 1.0), 1e-3)
@@ -143,7 +143,7 @@ def _iterate(problem: Problem, target: Target) -> Generator[Array, Array, Minimi
     return None
 
 
-def _point(problem: Problem, h: Array, v: Array, t: float) -> Array:
+def _point(problem: GramProblem, h: Array, v: Array, t: float) -> Array:
     """u + h, where h is the step from v at the threshold t."""
     if not problem.block:
         return problem.gauge.prox(problem.u + v, t)
@@ -173,10 +173,10 @@ def _calibrated(prox: Prox, lam: float, beta: float, grain: float) -> tuple[Arra
     return h, t, used if used < LARGEST_BETA else 1.0
 
 
-def _blockwise(problem: Problem) -> Callable[[Array], Prox]:
+def _blockwise(problem: GramProblem) -> Callable[[Array], Prox]:
     from numerics.engines.thresholding import step  # on demand, since numba is slow to load
 
-    nonnegative, scratch = getattr(problem.gauge, "nonnegative", False), np.empty(len(problem.b) // problem.block)
+    nonnegative, scratch = problem.gauge.nonnegative, np.empty(len(problem.b) // problem.block)
 
     def prox(v: Array, rule: int, goal: float, t: float) -> tuple[Array, float, float]:
         h = np.empty_like(v)
@@ -186,8 +186,8 @@ def _blockwise(problem: Problem) -> Callable[[Array], Prox]:
     return lambda v: partial(prox, v)
 
 
-def _general(problem: Problem) -> Callable[[Array], Prox]:
-    origin, root = problem.gauge.origin(problem.u), Root(float(np.abs(problem.b).max()))
+def _general(problem: GramProblem) -> Callable[[Array], Prox]:
+    origin, root = problem.gauge.origin(problem.u), RootFinder(float(np.abs(problem.b).max()))
     N, precision = len(problem.b), 1e-9 + min(problem.gauge.rounding(problem.u) / norm(problem.b), 1e-6)
 
     def prox(path: Shrinkage, rule: int, goal: float, t: float) -> tuple[Array, float, float]:

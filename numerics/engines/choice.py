@@ -1,22 +1,27 @@
-"""Which engine serves a model, and at what cost. Nothing here depends on the machine."""
+"""The one place that chooses: an engine for a model, and a solver for a matrix at hand. It never asks the machine."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from gaugecheck.errors import InputError, unknown
-from numerics.engines import proximal
+from numerics.design import Design
+from numerics.engines import implicit, path, proximal
 from numerics.engines.forecast import Forecast, forecast
 from numerics.engines.gaussian import Gaussian
-from numerics.engines.proximal.point import Target
-from numerics.gauges import Group, L1Family
+from numerics.engines.identity import Denoising
+from numerics.engines.solver import Solver
+from numerics.formulations import LS, Program
+from numerics.gauges import FullGauge
 from numerics.gauges.magnitudes import Magnitudes
-from numerics.laws import CHEAP_ENERGY
-from numerics.problem import Program, Requests
+from numerics.laws import CHEAP_ENERGY, Law
+from numerics.problem import Array, Fits
+from numerics.requests import Request, Requests, ScaledProgram
+from numerics.signals import Signal
 
-if TYPE_CHECKING:
-    from numerics.model import Model
+SOLVERS = [path.SOLVER, proximal.SOLVER]
+"""In order of preference."""
 
 ENGINES = ("dense", "matrix-free", "tail", "identity")
 
@@ -28,13 +33,55 @@ _SMALL = 10**5  # entries of a matrix that is quicker to draw than to avoid
 _LONGEST_NOISE = 10**9
 
 
-def check(model: "Model") -> None:
+class ModelFacts:
+    """What the choice of an engine reads of a model. `Model` derives from it."""
+
+    N: int
+    m: int
+    eta: float
+    amplitude: float
+    matrix: str
+    noise: str
+    signal: str | None
+    fixed_matrix: bool
+    needs_arrays: bool
+    force_engine: str | None
+    matrix_law: Law
+    noise_law: Law
+    signal_law: Signal
+    engine: str
+
+
+def solver_for(form: str, gauge: FullGauge, program: Program) -> Solver:
+    """The first that can solve this program with this gauge and form of matrix."""
+    for solver in SOLVERS:
+        if solver.solves(form, gauge, program):
+            return solver
+    raise InputError(f"no solver takes the program {program.name} with this gauge and matrix")
+
+
+def fit(
+    matrix: Design | Denoising, x0: Array, eta: float, noise: Array, requests: Requests, gauge: FullGauge,
+    *, keep_x: bool = False,
+) -> list[dict[Any, Fits]]:  # fmt: skip
+    """Every request on every row of `noise`. Each solver is given all of its requests in one call."""
+    shares: dict[Solver, dict[Any, Request]] = {}
+    for key, request in requests.items():
+        shares.setdefault(solver_for(matrix.form, gauge, request.program), {})[key] = request
+    results: list[dict[Any, Any]] = [dict.fromkeys(requests) for _ in range(len(noise))]
+    for solver, share in shares.items():
+        for result, fits in zip(results, solver.fit(matrix, x0, eta, noise, share, gauge, keep_x=keep_x), strict=True):
+            result.update(fits)
+    return results
+
+
+def check(model: ModelFacts) -> None:
     """Raise InputError unless some engine can hold the model."""
     if model.force_engine is not None or _memory(model, "dense") > MEMORY:
         _ = model.engine
 
 
-def choose(model: "Model") -> str:
+def choose(model: ModelFacts) -> str:
     """The fastest engine that is right."""
     if (engine := model.force_engine) is None:
         engine = _fastest(model)
@@ -50,49 +97,65 @@ def choose(model: "Model") -> str:
     return engine
 
 
-def comfortable(model: "Model", engine: str) -> bool:
+def comfortable(model: ModelFacts, engine: str) -> bool:
     """Whether this engine serves the model with memory to spare."""
     return not _obstacle(model, engine) and _memory(model, engine) <= _COMFORT
 
 
-def accuracy(model: "Model") -> float:
-    exact = model.engine == "dense" and isinstance(model.signal_law.f, L1Family)
-    return 1e-9 if exact else proximal.ACCURACY
+def accuracy(model: ModelFacts) -> float:
+    return solver_for(Design.form, model.signal_law.f, LS).accuracy if model.engine == "dense" else proximal.ACCURACY
 
 
-def tail_forecast(model: "Model") -> Forecast:
+def tail_forecast(model: ModelFacts) -> Forecast:
     law = model.signal_law
     size = min(model.amplitude / model.eta, 100.0) if model.eta else 100.0
-    magnitudes = Magnitudes(law.block, getattr(law.f, "nonnegative", False))
+    magnitudes = Magnitudes(law.block, law.f.nonnegative)
     return forecast(model.m, model.N // law.block, magnitudes, law.parts, round(size, 1))
 
 
-def quicker_in_full(model: "Model", requests: Requests) -> bool:
+def fits_in_full(model: ModelFacts) -> bool:
+    """Whether a solver can have the whole matrix, and so take over what message passing cannot serve."""
+    return model.engine in ("dense", "identity") or comfortable(model, "dense")
+
+
+def in_full(model: ModelFacts, requests: Requests) -> bool:
+    """Whether these requests go straight to a solver with the whole matrix, and not first to message passing."""
+    if model.engine == "dense":
+        return True
+    declined = [request.program.name for request in requests.values() if request.program not in implicit.PROGRAMS]
+    if declined and not fits_in_full(model):
+        raise InputError(f"the program {declined[0]} needs the whole matrix; take m·N at most {_COMFORT / 8:.0e}")
+    return bool(declined) or quicker_in_full(model, requests)
+
+
+def quicker_in_full(model: ModelFacts, requests: Requests) -> bool:
     """Whether to draw the rest of a lazy matrix at once. The exact path serves a curve for the price of its far end."""
     free = model.force_engine is None and model.engine in ("matrix-free", "tail") and comfortable(model, "dense")
-    curve = isinstance(model.signal_law.f, L1Family) and sum(map(len, requests.values())) > 1
+    curve = path.SOLVER.takes_gauge(model.signal_law.f) and sum(len(one.values) for one in requests.values()) > 1
     return free and curve and _cost(model, requests, "dense") < _cost(model, requests, model.engine)
 
 
-def cost(model: "Model", requests: Requests) -> float:
+def cost(model: ModelFacts, requests: Requests) -> float:
     """CPU seconds for a draw and these solves. The constants are fitted to timings on one core."""
-    return _cost(model, requests, "dense" if quicker_in_full(model, requests) else model.engine)
+    return _cost(model, requests, "dense" if in_full(model, requests) and model.engine != "identity" else model.engine)
 
 
-def _cost(model: "Model", requests: Requests, engine: str) -> float:
+def _cost(model: ModelFacts, requests: Requests, engine: str) -> float:
     m, N, law = model.m, model.N, model.signal_law
-    targets = [_target(model, program, value) for program, values in requests.items() for value in values]
-    prox = 0.0 if law.block and engine != "dense" else _prox_cost(model)
+    absolute = any(request.absolute for request in requests.values())
+    tau_star = model.amplitude * law.tau_star if absolute else 0.0  # it may have to be sampled
+    targets = [target for request in requests.values() for target in request.scaled(tau_star, model.eta)]
+    prox = 0.0 if law.block and engine != "dense" else law.f.prox_seconds(N)
     if engine == "identity":
         return 1e-4 + 1e-8 * N + len(targets) * (2e-4 + prox)
     # Each degree of freedom takes about 2η² off the squared residual, and ‖z‖² is often √m above its mean.
     zz, dim = m + 0.7 * math.sqrt(m), _dimension(model)
-    spare = np.array([zz - target.parameter**2 if target.program == "bp" else 0.0 for target in targets])
+    spare = np.array([zz - target.parameter**2 if target.program.limits_residual else 0.0 for target in targets])
     freedom = np.maximum(spare / 2, dim).clip(1, 0.9 * m)
     steps = 1 - 24 / np.log(freedom / m)
     if engine == "dense":
         drawing = 0 if model.fixed_matrix or model.matrix_law.name in ("file", "identity") else 6e-9 * m * N
-        if isinstance(law.f, L1Family):
+        if path.SOLVER.takes_gauge(law.f):
             return float(5e-4 + drawing + 2e-9 * m * N + freedom.max(initial=0) * (5e-11 * m * N + 1e-5))
         return float(5e-4 + drawing + steps.sum() * (0.7 * prox + 6e-10 * m * N))
     columns = np.array([_columns(model, engine, target, zz) for target in targets])
@@ -102,21 +165,7 @@ def _cost(model: "Model", requests: Requests, engine: str) -> float:
     return float(2e-4 + noise + 5e-5 * steps.max(initial=0) + solving)
 
 
-def _target(model: "Model", program: Program, value: float) -> Target:
-    value = value - model.tau_star if program == "ls" else value
-    scaled = value if program == "sqrt" else float(value) / (model.eta or 1.0)
-    return Target("ls" if program == "ls_offset" else program, min(scaled, 1e150))
-
-
-def _prox_cost(model: "Model") -> float:
-    """Of a step that searches for its threshold."""
-    N, f = model.N, model.signal_law.f
-    if rows := getattr(f, "rows", 0):
-        return 2e-4 + N * (1e-7 + 1e-9 * min(rows, N // rows))
-    return 1.5e-4 + N * (2e-8 if isinstance(f, L1Family | Group) else 8e-8)
-
-
-def _fastest(model: "Model") -> str:
+def _fastest(model: ModelFacts) -> str:
     small = model.m * model.N <= _SMALL
     if model.matrix_law.name == "identity":
         return "dense" if _obstacle(model, "identity") else "identity"
@@ -129,7 +178,7 @@ def _fastest(model: "Model") -> str:
     return lazy
 
 
-def _obstacle(model: "Model", engine: str) -> str:
+def _obstacle(model: ModelFacts, engine: str) -> str:
     """What keeps an engine from serving the model at any size, if anything."""
     wanted = "identity" if engine == "identity" else "gaussian"
     if engine == "dense":
@@ -151,11 +200,11 @@ def _obstacle(model: "Model", engine: str) -> str:
     return ""
 
 
-def _dimension(model: "Model") -> float:
+def _dimension(model: ModelFacts) -> float:
     return tail_forecast(model).dimension if model.signal_law.block else model.signal_law.rough_dimension
 
 
-def _columns(model: "Model", engine: str, target: Target, zz: float) -> float:
+def _columns(model: ModelFacts, engine: str, target: ScaledProgram, zz: float) -> float:
     """Those that one solve draws."""
     if engine != "tail":
         return model.N
@@ -163,15 +212,15 @@ def _columns(model: "Model", engine: str, target: Target, zz: float) -> float:
     return min(model.N * tail_forecast(model).share(target, zz) + law.parts * law.block, model.N)
 
 
-def _memory(model: "Model", engine: str) -> float:
+def _memory(model: ModelFacts, engine: str) -> float:
     if engine == "dense":
         return 8.0 * model.m * model.N
     if engine == "identity":
         return 80.0 * model.N
-    return MEMORY / Gaussian.limit * _columns(model, engine, Target("ls", 0.0), model.m)
+    return MEMORY / Gaussian.limit * _columns(model, engine, ScaledProgram(LS, 0.0), model.m)
 
 
-def _remedy(model: "Model", engine: str) -> str:
+def _remedy(model: ModelFacts, engine: str) -> str:
     if engine == "dense":
         lazy = "identity" if model.matrix_law.name == "identity" else "matrix-free"
         reason = f", or do without {obstacle}" if (obstacle := _obstacle(model, lazy)) else ""

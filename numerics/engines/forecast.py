@@ -11,9 +11,10 @@ import numpy as np
 import scipy
 
 from numerics.engines.amp import LARGEST_BETA
-from numerics.engines.proximal.point import Target
+from numerics.formulations import PenalisedFit
 from numerics.gauges.magnitudes import Magnitudes
 from numerics.problem import Array
+from numerics.requests import ScaledProgram
 
 OMISSION = 1e-9
 """The cut is lowered until the chance that a dropped column would change a solve is below this."""
@@ -25,15 +26,15 @@ class Forecast:
 
     m: int
     blocks: int
-    parameters: dict[str, Array]
+    fits: PenalisedFit
     log_share: Array
     dimension: float  # of the descent cone
 
-    def share(self, target: Target, zz: float) -> float:
+    def share(self, target: ScaledProgram, zz: float) -> float:
         """The share of the blocks to keep; infinite if the iteration is not expected to converge."""
-        scale = 1.0 if target.program == "sqrt" else math.sqrt(zz / self.m)
-        value = (-target.parameter if target.program == "ls" else target.parameter) / scale
-        known = self.parameters[target.program]
+        program = target.program
+        value = program.direction * target.parameter / math.sqrt(zz / self.m) ** program.noise_power
+        known = np.maximum.accumulate(program.direction * program.parameter_of(self.fits))
         return math.exp(np.interp(value, known, self.log_share, left=math.inf)) if len(known) else math.inf
 
 
@@ -42,7 +43,7 @@ def forecast(m: int, blocks: int, law: Magnitudes, parts: int, size: float) -> F
     """For a signal with `parts` blocks of length `size`·η."""
     theta, (active, first, second) = _moments(law)
     idle, d = blocks - parts, law.size
-    dimension = float((idle * second + parts * (d + theta**2)).min())
+    dimension = float(law.distance(parts, idle, theta, second).min())
     loss = (idle * second + parts * np.minimum(size**2 + 1, d + theta**2)) / m
     beta = (idle * (second + theta * first) + parts * d * (size > theta)) / m
     usable = (loss < 0.98) & (beta < LARGEST_BETA)
@@ -52,14 +53,13 @@ def forecast(m: int, blocks: int, law: Magnitudes, parts: int, size: float) -> F
     cut = np.maximum(kappa * (theta - np.sqrt(1.1 * loss * scipy.special.chdtri(d, min(OMISSION / blocks, 1)))), 0)
     # When few blocks are active, the threshold varies from draw to draw.
     count = blocks * scipy.special.chdtrc(d, cut**2) * (1.04 + 4 / np.sqrt(1 + idle * active)) + 24
-    parameters = {
-        "ls": kappa * (parts * np.minimum(size, theta) - idle * first),  # the offset, negated so that it rises
-        "qp": kappa * theta * (1 - beta),
-        "bp": kappa * math.sqrt(m) * (1 - beta),
-        "sqrt": theta / math.sqrt(m),
-    }
-    rising = {program: np.maximum.accumulate(values) for program, values in parameters.items()}
-    return Forecast(m, blocks, rising, np.log(np.minimum(count / blocks, 1)), dimension)
+    fits = PenalisedFit(
+        multiplier=kappa * theta * (1 - beta),
+        residual=kappa * math.sqrt(m) * (1 - beta),
+        ratio=theta / math.sqrt(m),
+        offset=kappa * (idle * first - parts * np.minimum(size, theta)),
+    )
+    return Forecast(m, blocks, fits, np.log(np.minimum(count / blocks, 1)), dimension)
 
 
 @cache

@@ -52,7 +52,7 @@ class Identity:
 class Denoising:
     """The same problem as a `proximal.System`."""
 
-    floor = 1.0
+    form, floor = "identity", 1.0
 
     def __init__(self, z: Array) -> None:
         self.m = self.N = len(z)

@@ -7,59 +7,68 @@ import numpy as np
 
 from numerics.design import SQUARABLE
 from numerics.engines import amp
-from numerics.engines.amp import Minimiser, Problem
+from numerics.engines.amp import GramProblem, Minimiser
 from numerics.engines.forecast import OMISSION, Forecast
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Identity
-from numerics.engines.proximal.point import ALLOWED, Target, offset_of
+from numerics.engines.proximal.point import ALLOWED
 from numerics.engines.wishart import Exhausted
+from numerics.formulations import BP, LS, QP, SQRT
 from numerics.gauges.base import EPSILON, FullGauge
-from numerics.problem import Array, Fits, Program, Requests, check_programs
+from numerics.problem import Array, Fits, SparseSolution
+from numerics.requests import Requests, ScaledProgram
+
+PROGRAMS = (LS, QP, BP, SQRT)  # that message passing solves
 
 _BATCH = 6 * 10**6  # entries of all the iterates that move together
 _SMALL = 3000  # with so few columns, a batch's time goes to overhead
 
 
-class Answers:
+class LazyFits:
     """The requests as targets in units of η, and their fits, which start as uncertified."""
 
-    def __init__(self, requests: Requests, f: FullGauge, x0: Array, eta: float, zz: float) -> None:
-        check_programs(requests)
-        self.f, self.eta, self.zz, self.u = f, eta, zz, x0 / (eta or 1.0)
-        self.fits: dict[Program, Fits] = {}
-        self.targets: list[Target] = []
+    def __init__(self, requests: Requests, f: FullGauge, x0: Array, eta: float, zz: float, N: int, keep: bool) -> None:
+        self.f, self.x0, self.eta, self.zz, self.N, self.u = f, x0, eta, zz, N, x0 / (eta or 1.0)
+        self.fits = {key: Fits.blank(len(request.values), solutions=keep) for key, request in requests.items()}
+        self.targets: list[ScaledProgram] = []
         self._places: list[tuple[Fits, int]] = []
         level, solvable = f.value(x0), eta > 0 and zz > 0 and np.abs(self.u).max(initial=0) < SQUARABLE
         self.level = f.value(self.u) if solvable else math.nan
-        for program, values in requests.items():
-            fits = self.fits[program] = Fits.blank(len(values))
-            for i, value in enumerate(np.asarray(values, dtype=float).tolist() if solvable else []):
-                if program == "ls":
-                    value = offset_of(value, level)
-                if value >= (-level * (1 + 16 * EPSILON) if program.startswith("ls") else 0):
-                    name = "ls" if program == "ls_offset" else program
-                    self.targets.append(Target(name, min(value if name == "sqrt" else value / eta, 1e150)))
-                    self._places.append((fits, i))
+        for key, request in requests.items() if solvable else ():
+            for i, target in sorted(request.targets(level, eta)):
+                self.targets.append(target)
+                self._places.append((self.fits[key], i))
 
     def record(self, index: int, found: Minimiser) -> None:
         (fits, i), target, eta = self._places[index], self.targets[index], self.eta
         residual = math.sqrt(max(self.zz + (found.prediction - 2 * found.overlap), 0.0))
-        if target.program == "bp" and found.multiplier == 0 and residual > target.parameter * (1 + 1e-12):
+        if target.program.limits_residual and found.multiplier == 0 and residual > target.parameter * (1 + 1e-12):
             fits.infeasible[i] = True
             return
         loss, size = found.h @ found.h, self.f.value(found.x)
-        if target.program == "ls" and found.multiplier > 0:
+        if target.program.limits_gauge and found.multiplier > 0:
             tau = self.level + target.parameter
             if tau > 0 and abs(size - tau) > ALLOWED * tau + 16 * EPSILON * self.level:
                 return  # the ball is too small for any threshold to meet it
         fits.certified[i], fits.loss[i], fits.prediction[i] = True, loss, max(found.prediction, 0.0)
         fits.error[i], fits.residual[i], fits.gauge[i] = eta * math.sqrt(loss), eta * residual, eta * size
         fits.support[i], fits.slack[i] = self.f.parts(found.x), 0.0
-        if target.program == "ls" and found.multiplier == 0:
+        if target.program.limits_gauge and found.multiplier == 0:
             fits.slack[i] = eta * max(target.parameter - (size - self.level), 0.0)
+        if fits.solutions is not None:
+            fits.solutions[i] = self._solution(found)
+
+    def _solution(self, found: Minimiser) -> SparseSolution:
+        """Where the gauge is blind to places, blocks of zeros past the signal are left out."""
+        x, h, x0 = found.x, found.h, np.pad(self.x0, (0, len(found.x) - len(self.x0)))
+        if block := self.f.block:
+            kept = (x != 0).reshape(-1, block).any(axis=1).repeat(block)
+            kept[: len(self.x0) or block] = True
+            x, h, x0 = x[kept], h[kept], x0[kept]
+        return SparseSolution(self.eta * x, x0, self.eta * h, self.eta, self.N)
 
 
-def fit(matrix: Gaussian | Identity, answers: Answers, block: int, forecast: Forecast | None) -> float:
+def fit(matrix: Gaussian | Identity, answers: LazyFits, block: int, forecast: Forecast | None) -> float:
     """Solve on the columns that may matter, or on all without a forecast. Returns the bound on a wrong omission.
 
     A draw is never discarded: if too few columns were kept, more are added to the same matrix.
@@ -78,12 +87,13 @@ def fit(matrix: Gaussian | Identity, answers: Answers, block: int, forecast: For
             if not matrix.width:
                 waiting |= dict.fromkeys(batch if matrix.share < 1 else [], min(2 * matrix.share, 1.0))
                 continue
-            problem = Problem(matrix.product, matrix.correlations(zz), zz, matrix.m, answers.f, answers.u, block)
+            problem = GramProblem(matrix.product, matrix.correlations(zz), zz, matrix.m, answers.f, answers.u, block)
             for i, found in zip(batch, amp.solve(problem, [targets[i] for i in batch]), strict=True):
                 if found is None:
                     continue
                 # If x = 0 meets the constraint of BP, or is all that LS allows, no other column can matter.
-                forced = targets[i].program in ("ls", "bp") and found.multiplier > 0 and not found.x.any()
+                constrained = targets[i].program.limits_gauge or targets[i].program.limits_residual
+                forced = constrained and found.multiplier > 0 and not found.x.any()
                 if (chance := 0.0 if forced else matrix.omission(found, zz)) <= OMISSION:
                     answers.record(i, found)
                     omission += chance

@@ -5,14 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gaugecheck.errors import InputError
 from numerics.gauges.face import Face
-from numerics.gauges.roots import Root
+from numerics.gauges.roots import RootFinder
 from numerics.problem import Array
 
 EPSILON = float(np.finfo(float).eps)
@@ -28,7 +28,20 @@ def norm(x: Array) -> float:
 
 
 class Gauge(Protocol):
-    """A convex, non-negative, positively homogeneous function f of flat arrays."""
+    """A convex, non-negative, positively homogeneous function f of flat arrays.
+
+    Any object with these two methods can stand wherever a gauge is named.
+
+    >>> import numerics
+    >>> class Length:
+    ...     def value(self, x):
+    ...         return np.linalg.norm(x)
+    ...
+    ...     def prox(self, v, t):
+    ...         return v * max(1 - t / np.linalg.norm(v), 0)
+    >>> numerics.solve(np.eye(2), [3, 4], "qp", 1, gauge=Length()).x.round(3)
+    array([2.4, 3.2])
+    """
 
     def value(self, x: Array) -> float:
         """f(x), which may be infinite."""
@@ -54,6 +67,30 @@ class FullGauge(ABC):
 
     has_parts = True
     """Whether `parts` counts what this gauge favours few of. That is unknown for a user's gauge, unless it says."""
+
+    # The structure that solvers and closed forms can use. A gauge that declares none is served through its prox.
+    nonnegative: bool = False  # f is infinite at a negative entry
+    entrywise: ClassVar[bool] = False  # f is Σ wⱼ·|xⱼ|
+    ordered: ClassVar[bool] = False  # f is Σ wⱼ·|x|₍ⱼ₎, over the sorted magnitudes
+    weights: Array | None = None  # those w, unless they are all 1
+
+    @property
+    def group_size(self) -> int:
+        """If f is the plain sum of the lengths of consecutive groups, their size; else 0."""
+        return 0
+
+    @property
+    def block(self) -> int:
+        """The same, if also its own signal fills the first s groups. The tail engine needs that."""
+        return self.group_size
+
+    def prox_seconds(self, N: int) -> float:
+        """CPU time of a prox that searches for its threshold, roughly."""
+        return 1.5e-4 + N * (2e-8 if self.entrywise or self.group_size else 8e-8)
+
+    def exact_dimension(self, x: Array) -> float | None:
+        """The statistical dimension of the descent cone at x, if it is known without sampling."""
+        return None
 
     @abstractmethod
     def value(self, x: Array) -> float:
@@ -101,7 +138,7 @@ class FullGauge(ABC):
         """
         for _ in range(_PROJECTIONS):
             path = self.shrinkage_of(v)
-            t = Root(norm(v) or 1.0).find(partial(path.room, radius), FINEST)
+            t = RootFinder(norm(v) or 1.0).find(partial(path.room, radius), FINEST)
             if radius == 0 or not t > 0 or abs(path.room(radius, t)) <= _ON_THE_BALL * radius:
                 break
             retreat = FINEST

@@ -23,7 +23,18 @@ MAX_STORED = 10**8
 
 
 def make_gauge(spec: str | Gauge, N: int) -> FullGauge:
-    """The gauge on N entries for a name such as "group(size=4)", "file.py:MyGauge", or an object."""
+    """The gauge on N entries that `spec` stands for.
+
+    Args:
+        spec: A name such as "group(size=4)", "file.py:MyGauge", or an object with `value` and `prox`.
+        N: The length of the vectors that it measures.
+
+    Returns:
+        The gauge, with its projection, polar and own kind of signal. A user's own is first put through `self_test`.
+
+    >>> make_gauge("group(size=2)", 4).value(np.array([3.0, 4.0, 0.0, 1.0]))
+    6.0
+    """
     if isinstance(spec, str) and not hooks.is_hook(spec):
         name, arguments = _parsed(spec)
         with blaming(f"gauge {name}"):

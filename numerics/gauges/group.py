@@ -20,6 +20,10 @@ class Group(FullGauge):
     def key(self) -> Hashable:
         return self.size
 
+    @property
+    def group_size(self) -> int:
+        return self.size
+
     def magnitudes(self, x: Array) -> Array:
         # A matrix product sums short rows several times faster than `sum` or `einsum`.
         return np.sqrt(np.square(x).reshape(-1, self.size) @ np.ones(self.size))
@@ -53,6 +57,7 @@ class Group(FullGauge):
 class Euclidean(Group):
     """‖x‖, for x of `size` entries. It favours no structure, so its signal is the sparse one."""
 
+    block = 0
     parts = FullGauge.parts
     max_sparsity = FullGauge.max_sparsity
     signal = FullGauge.signal

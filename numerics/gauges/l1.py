@@ -16,6 +16,11 @@ class L1Family(FullGauge):
 
     weights: Array | None = None
     nonnegative: bool = False
+    entrywise = True
+
+    @property
+    def group_size(self) -> int:
+        return int(self.weights is None)
 
     @property
     def key(self) -> Hashable:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
@@ -28,6 +29,13 @@ class Magnitudes:
         )
         total = sum(math.comb(power, i) * (-t) ** (power - i) * float(moments[i]) for i in range(power + 1))
         return max(total, 0.0) / (1 + self.one_sided)
+
+    def distance(self, active: Any, idle: Any, t: Any, second: Any) -> Any:
+        """E dist²(g, t·∂f(x₀)) with so many active and idle parts, from `second` = E(R − t)₊², in any arithmetic.
+
+        Its least value over t is within about 1 of the statistical dimension.
+        """
+        return active * (self.size + t * t) + idle * second
 
     def largest(self, rng: np.random.Generator, n: int, count: int, draws: int) -> Array:
         """The `count` largest of n independent magnitudes, in falling order, with a row for each draw."""

@@ -39,6 +39,9 @@ class Nuclear(FullGauge):
         values = np.linalg.svd(X, compute_uv=False)
         return int(np.count_nonzero(values > max(blur, max(X.shape) * FINEST * values[0])))
 
+    def prox_seconds(self, N: int) -> float:
+        return 2e-4 + N * (1e-7 + 1e-9 * min(self.rows, N // self.rows))
+
     def max_sparsity(self, N: int) -> int:
         return min(self.rows, N // self.rows)
 

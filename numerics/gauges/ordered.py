@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import scipy
@@ -16,7 +16,8 @@ from numerics.problem import Array, Indices
 class Slope(FullGauge):
     """Σ wⱼ·|x|₍ⱼ₎, for weights that do not increase."""
 
-    weights: Array
+    weights: Array = field()
+    ordered = True
 
     @property
     def key(self) -> Hashable:
@@ -38,6 +39,10 @@ class Maximum(Slope):
     def parts(self, x: Array, blur: float = 0.0) -> int:
         """The entries below the largest magnitude."""
         return int(np.count_nonzero(np.abs(x) < np.abs(x).max() - blur))
+
+    def exact_dimension(self, x: Array) -> float:
+        """The cone is an orthant times a subspace."""
+        return x.size - int(np.count_nonzero(np.abs(x) == np.abs(x).max())) / 2 if x.any() else 0.0
 
     def max_sparsity(self, N: int) -> int:
         return N - 1

@@ -8,7 +8,7 @@ _MAX_STEPS = 300
 
 
 @dataclass
-class Root:
+class RootFinder:
     """Follows the root t ≥ 0 of a function that is negative below it, as the function changes from call to call.
 
     A safeguarded secant method. It starts from the last root and slope, so that a small change costs two or three

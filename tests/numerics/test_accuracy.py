@@ -9,9 +9,10 @@ import pytest
 from numerics.engines import path, proximal
 from numerics.engines.proximal import DenseSystem, curvature, penalised
 from numerics.engines.proximal.newton import Lagrangian
-from numerics.engines.proximal.point import Target
+from numerics.formulations import QP
 from numerics.gauges import make_gauge
 from numerics.programs import Design, loss_curves, solve
+from numerics.requests import as_request
 
 exact = np.vectorize(Decimal, otypes=[object])
 
@@ -108,13 +109,11 @@ def by_descent(A, x0, eta, z, requests, gauge):
     with localcontext(prec=60):
         x = minimiser(exact(A), exact(y), Decimal(lam), blocks_of("l1", len(x0))).astype(float)
     error = np.linalg.norm(solve(A, y, "qp", lam).x - x) / np.linalg.norm(x)
-    return error, path.descend(Design(A), y, lam, gauge) is not None
+    return error, path.descend(Design(A), y, QP, lam, gauge) is not None
 
 
 def by_stage(solver, eta, requests):
-    targets = [
-        Target(name.removesuffix("_offset"), p / (1 if name == "sqrt" else eta)) for name, (p,) in requests.items()
-    ]
+    targets = [as_request(name, values).scaled(0.0, eta)[0] for name, values in requests.items()]
     with np.errstate(all="ignore"):
         return [point.h @ point.h if (point := solver()(target)) else np.nan for target in targets]
 

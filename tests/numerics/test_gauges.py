@@ -9,7 +9,7 @@ import pytest
 from gaugecheck.errors import InputError
 from numerics.gauges import CATALOGUE, L1Family, make_gauge, self_test
 from numerics.gauges.base import Shrinkage
-from numerics.gauges.roots import Root
+from numerics.gauges.roots import RootFinder
 
 N = 36
 ARGUMENTS = {"weighted": "(weights=1+j/N)", "group": "(size=4)", "ksupport": "(k=5)"}
@@ -248,5 +248,5 @@ def test_a_changed_object_is_tested_again():
 
 @pytest.mark.parametrize("root", [0.0, 1e-90, 1e-3, 1.0, 7.0, 1e120])
 def test_root_at_any_scale(root):
-    assert Root().find(lambda t: math.sqrt(t) - math.sqrt(root)) == pytest.approx(root, rel=1e-10, abs=0)
-    assert math.isnan(Root().find(lambda t: -1 - root))
+    assert RootFinder().find(lambda t: math.sqrt(t) - math.sqrt(root)) == pytest.approx(root, rel=1e-10, abs=0)
+    assert math.isnan(RootFinder().find(lambda t: -1 - root))

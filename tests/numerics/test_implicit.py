@@ -10,10 +10,11 @@ from scipy import stats
 from numerics import programs
 from numerics.engines import amp, choice
 from numerics.engines.gaussian import Gaussian
-from numerics.engines.proximal.point import Target
 from numerics.engines.wishart import Exhausted, Wishart
+from numerics.formulations import QP
 from numerics.gauges import L1Family
 from numerics.model import Model, Sample
+from numerics.requests import ScaledProgram, as_requests
 
 QUANTITIES = ("loss", "error", "prediction", "residual", "gauge")
 
@@ -131,9 +132,9 @@ def test_a_curve_at_a_moderate_size_is_solved_on_the_same_matrix_in_full():
     draw, curve = sample().draw(model), {"qp": model.tuned("qp") * np.geomspace(1, 4, 16)}
     one = draw.solve("qp", curve["qp"][0])
     assert draw.fit(curve)["qp"].loss[0] == pytest.approx(one.loss[0], rel=1e-4)
-    assert choice.quicker_in_full(model, curve)
+    assert choice.quicker_in_full(model, as_requests(curve))
     for other in replace(model, force_engine="tail"), replace(model, N=10**4, m=2500):
-        assert not choice.quicker_in_full(other, curve)
+        assert not choice.quicker_in_full(other, as_requests(curve))
 
 
 def bias(engine, draws):
@@ -170,8 +171,8 @@ def test_the_omission_bound_covers_the_columns_that_do_enter():
         matrix = Gaussian(m, N, 1, rng, 10**8)
         matrix.place(1)
         matrix.keep(0.08)
-        problem = amp.Problem(matrix.product, matrix.correlations(m), m, m, L1Family(), u, 1)
-        (found,) = amp.solve(problem, [Target("qp", 2.2)])
+        problem = amp.GramProblem(matrix.product, matrix.correlations(m), m, m, L1Family(), u, 1)
+        (found,) = amp.solve(problem, [ScaledProgram(QP, 2.2)])
         bounds.append(matrix.omission(found, m))
         residual = np.sqrt(m) * np.eye(1, m)[0] - np.vstack([matrix.g, matrix.wishart.complete()]) @ found.h / np.sqrt(
             m

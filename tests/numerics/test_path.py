@@ -14,6 +14,7 @@ from sklearn.linear_model import lars_path
 import numerics
 from numerics.engines import path
 from numerics.engines.path import refinement, working_set
+from numerics.formulations import QP
 from numerics.gauges import L1Family
 from numerics.programs import Design, fit
 
@@ -250,7 +251,7 @@ def test_descent_gives_the_paths_minimiser_or_nothing(kind):
         lambdas = (np.abs(y @ A).max() or 1) * np.array([3, 1, 0.9, 0.5, 0.1, 1e-2, 1e-4, 0])
         exact = fit(design, 0 * x0, 1.0, y[None], {"qp": lambdas}, gauge, keep_x=True)[0]["qp"]
         for lam, x, residual in zip(lambdas, exact.x, exact.residual, strict=True):
-            if found := path.descend(design, y, lam, gauge):
+            if found := path.descend(design, y, QP, lam, gauge):
                 answered += x.any()
                 np.testing.assert_array_equal(np.sign(found[0]), np.sign(x), err_msg=str(seed))
                 assert np.linalg.norm((found[0] - x) * design.lengths) <= 1e-8 * residual, seed
@@ -262,9 +263,9 @@ def test_descent_gives_the_paths_minimiser_or_nothing(kind):
 def test_descent_leaves_twin_columns_to_the_path(distance):
     A, _, z = sparse_problem(200, 20, 1)
     y = 50 * A[:, 0] + z
-    assert path.descend(Design(A), y, 2.0, L1Family())
+    assert path.descend(Design(A), y, QP, 2.0, L1Family())
     A[:, 1] = A[:, 0] + distance * A[:, 1]
-    assert path.descend(Design(A), y, 2.0, L1Family()) is None
+    assert path.descend(Design(A), y, QP, 2.0, L1Family()) is None
     assert np.count_nonzero(numerics.solve(A, y, "qp", 2.0).x[:2]) == 1
 
 

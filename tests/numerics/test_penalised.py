@@ -7,9 +7,10 @@ import pytest
 
 from numerics.engines.proximal import ACCURACY, DenseSystem, fit, penalised
 from numerics.engines.proximal.newton import Lagrangian
-from numerics.engines.proximal.point import Target
+from numerics.formulations import BP, LS, QP
 from numerics.gauges import make_gauge
 from numerics.programs import solve
+from numerics.requests import ScaledProgram
 
 MATRICES = {
     "gaussian": lambda rng, A: A,
@@ -33,12 +34,12 @@ def cases(spec, kind, seeds):
         lambdas = gauge.polar(z @ A) * np.array([3, 1.1, 0.7, 0.6, 0.5, 0.1])
         system, origin = DenseSystem(A, z), gauge.origin(u)
         newton = Lagrangian(gauge, origin, system, z)
-        solvers = {program: penalised.solver(system, z, origin, gauge) for program in ("qp", "ls", "bp")}
+        solvers = {program: penalised.solver(system, z, origin, gauge) for program in (QP, LS, BP)}
         for lam in lambdas:
-            if (exact := newton.solve(Target("qp", lam))) and exact.x.any():
-                same = {"qp": lam, "ls": exact.gauge - origin.value, "bp": exact.residual}
+            if (exact := newton.solve(ScaledProgram(QP, lam))) and exact.x.any():
+                same = {QP: lam, LS: exact.gauge - origin.value, BP: exact.residual}
                 for program, solver in solvers.items():
-                    if point := solver(Target(program, same[program])):
+                    if point := solver(ScaledProgram(program, same[program])):
                         yield point.h @ point.h, exact.h @ exact.h
 
 
@@ -55,7 +56,7 @@ def test_the_general_solver_takes_the_points_that_they_leave(spec):
     rng = np.random.default_rng(0)
     A, z, gauge = rng.normal(size=(20, 30)), rng.normal(size=20), make_gauge(spec, 30)
     x0, lambdas = gauge.signal(rng, 30, 1), np.array([1e-9, 5, 0, 2])
-    assert penalised.solver(DenseSystem(A, z), z, gauge.origin(x0), gauge)(Target("qp", 1e-9)) is None
+    assert penalised.solver(DenseSystem(A, z), z, gauge.origin(x0), gauge)(ScaledProgram(QP, 1e-9)) is None
     fits = fit(DenseSystem(A, z), x0, 1.0, {"qp": lambdas}, gauge)[0]["qp"]
     assert fits.certified.all()
     assert fits.residual.argsort().tolist() == [2, 0, 3, 1]
@@ -81,8 +82,8 @@ def test_a_short_minimiser_just_below_the_largest_lambda(spec, program, shortfal
 def test_a_column_just_over_its_bound_is_not_left_out(spec):
     A, z, gauge = np.diag([1, 1e-4]), np.array([2, 1e4 * (1 + 5e-8)]), make_gauge(spec, 2)
     solver = penalised.solver(DenseSystem(A, z), z, gauge.origin(np.zeros(2)), gauge)
-    solver(Target("qp", 1 + 6e-8))  # where the second column is still inactive
-    point = solver(Target("qp", 1.0))
+    solver(ScaledProgram(QP, 1 + 6e-8))  # where the second column is still inactive
+    point = solver(ScaledProgram(QP, 1.0))
     assert point is None or point.x == pytest.approx([1, 5], rel=ACCURACY)
 
 

@@ -12,7 +12,7 @@ from checks.experiment import Measured, experiment
 from checks.grid import Grid, Point, grid
 from checks.papers.stojnic.error import constrained, pair, predicted, problem, signal, twins
 from numerics.model import Sample
-from numerics.problem import Program
+from numerics.requests import ProgramName as Program
 from theory import evaluate
 from theory.stojnic.limits import Limits, alpha
 from theory.stojnic.tables import ALPHAS, row

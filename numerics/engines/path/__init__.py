@@ -3,23 +3,30 @@
 Importing numba takes a while, so nothing here does until it is called.
 """
 
+from typing import Any
+
 from numerics.design import Design
-from numerics.gauges import L1Family
-from numerics.problem import Array, Fits, Program, Requests, check_programs
+from numerics.engines.solver import Solver
+from numerics.formulations import BP, LS, QP, SQRT, Program
+from numerics.gauges import FullGauge
+from numerics.problem import Array, Fits
+from numerics.requests import Parameters, as_requests
 
 
 def fit(
-    design: Design, x0: Array, eta: float, noise: Array, requests: Requests, gauge: L1Family, *, keep_x: bool = False
-) -> list[dict[Program, Fits]]:
+    design: Design, x0: Array, eta: float, noise: Array, requests: Parameters, gauge: FullGauge, *, keep_x: bool = False
+) -> list[dict[Any, Fits]]:
     """Every request on every row of `noise`, from one homotopy a row."""
-    check_programs(requests)
-    from numerics.engines.path.draws import fit_draws
+    from numerics.engines.path.draws import trace_draws
 
-    return fit_draws(design, x0, eta, noise, requests, gauge, keep_x)
+    return trace_draws(design, x0, eta, noise, as_requests(requests), gauge, keep_x)
 
 
-def descend(design: Design, y: Array, lam: float, gauge: L1Family) -> tuple[Array, float] | None:
-    """QP's minimiser and the length of its residual, if the problem is easy enough to need no path."""
+def descend(design: Design, y: Array, program: Program, lam: float, gauge: FullGauge) -> tuple[Array, float] | None:
+    """The minimiser and the length of its residual, if the program is QP and easy enough to need no path."""
     from numerics.engines.path import descent
 
-    return descent.descend(design, y, lam, gauge)
+    return descent.descend(design, y, lam, gauge) if program.is_multiplier else None
+
+
+SOLVER = Solver(fit, 1e-9, (LS, QP, BP, SQRT), takes_gauge=lambda gauge: gauge.entrywise, shortcut=descend)

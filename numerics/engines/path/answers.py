@@ -22,7 +22,7 @@ MARGIN = 1e-12  # by which a parameter may miss its segment, relatively
 AT_SIGNAL = 1e-12  # of the noise: an error so small is what rounding leaves of x̂ = x₀
 
 
-class Answers:
+class PathFits:
     """Targets for `level`, falling within each kind, and a table with a column for each that starts as NaN."""
 
     last: Segment  # the latest that settled a request, or where the path ended

@@ -14,7 +14,7 @@ PATIENCE = 6  # sweeps, in which the steps must shrink tenfold
 CHEAP = 2e4  # entries; sweeps that read no more are granted besides
 
 
-class Problem(NamedTuple):
+class WorkingLasso(NamedTuple):
     """Minimise ½‖r‖² + Σ boundsⱼ·|xⱼ|, where r = y − Σ xⱼ·columns[placesⱼ]/lengthsⱼ."""
 
     columns: Array
@@ -25,7 +25,7 @@ class Problem(NamedTuple):
 
 
 @inner
-def active_columns(problem: Problem, x: Array, rows: int) -> tuple[Indices, Array]:
+def active_columns(problem: WorkingLasso, x: Array, rows: int) -> tuple[Indices, Array]:
     """Where x is not zero, and the first rows of those columns at unit length, transposed."""
     active, count = np.empty(len(x) + 1, np.int64), 0
     for j in range(len(x)):
@@ -40,7 +40,7 @@ def active_columns(problem: Problem, x: Array, rows: int) -> tuple[Indices, Arra
 
 
 @inner
-def minimise(problem: Problem, members: Indices, x: Array, r: Array, tolerance: float, rounding: float) -> bool:
+def minimise(problem: WorkingLasso, members: Indices, x: Array, r: Array, tolerance: float, rounding: float) -> bool:
     """Update x and r until no step is above tolerance·boundⱼ + rounding. False if the steps shrink too slowly."""
     k, m = len(members), len(r)
     patience, newton = PATIENCE + int(CHEAP / (k * (m + 64))), 4 + k / 9 + k * k / (10 * m)  # both in sweeps
@@ -60,7 +60,7 @@ def minimise(problem: Problem, members: Indices, x: Array, r: Array, tolerance: 
 
 @inner
 def _sweep(
-    problem: Problem, members: Indices, x: Array, r: Array, tolerance: float, rounding: float
+    problem: WorkingLasso, members: Indices, x: Array, r: Array, tolerance: float, rounding: float
 ) -> tuple[float, bool]:
     """The largest step over its tolerance, and whether every sign stayed. Each step reaches r with the next product."""
     worst, settled, step, previous = 0.0, True, 0.0, problem.columns[0]
@@ -83,7 +83,7 @@ def _sweep(
 
 
 @inner
-def _newton(problem: Problem, x: Array, r: Array) -> bool:
+def _newton(problem: WorkingLasso, x: Array, r: Array) -> bool:
     """Move to the minimiser with these signs, or until an entry vanishes. False if the columns are dependent."""
     active, block = active_columns(problem, x, len(r))
     step, share, first = np.empty(len(active)), 1.0, -1

@@ -22,8 +22,8 @@ from numerics.engines.compiled.jit import (
 )
 from numerics.engines.compiled.matrix import dot, fetch, hold_above, opened, set_correlations, set_residual, storage
 from numerics.engines.dependence import independent
-from numerics.engines.path.coordinates import Problem, active_columns, minimise
-from numerics.gauges import L1Family
+from numerics.engines.path.coordinates import WorkingLasso, active_columns, minimise
+from numerics.gauges import FullGauge
 from numerics.problem import Array, Indices, Mask
 
 TOLERANCE = 1e-10  # on the equations, relative to λ·wⱼ
@@ -39,7 +39,7 @@ ROUNDS = 12
 LEAST_EIGENVALUE = 0.01  # of the active columns' Gram matrix on some rows, over the share of those rows
 
 
-def descend(design: Design, y: Array, lam: float, gauge: L1Family) -> tuple[Array, float] | None:
+def descend(design: Design, y: Array, lam: float, gauge: FullGauge) -> tuple[Array, float] | None:
     """As `path.descend`."""
     load()
     weights = np.ones(design.shape[1]) if gauge.weights is None else gauge.weights.copy()
@@ -48,7 +48,7 @@ def descend(design: Design, y: Array, lam: float, gauge: L1Family) -> tuple[Arra
 
 
 @inner
-def _choose(problem: Problem, x: Array, c: Array, held: Mask, room: int) -> tuple[Indices, bool, bool]:
+def _choose(problem: WorkingLasso, x: Array, c: Array, held: Mask, room: int) -> tuple[Indices, bool, bool]:
     """The next working set, which is empty if the problem looks hard.
 
     Also whether a column over its bound is outside the last working set, and whether one may be left out of the next.
@@ -71,7 +71,7 @@ def _choose(problem: Problem, x: Array, c: Array, held: Mask, room: int) -> tupl
 
 
 @inner
-def _proved(problem: Problem, x: Array, c: Array, m: int, rounding: float) -> bool:
+def _proved(problem: WorkingLasso, x: Array, c: Array, m: int, rounding: float) -> bool:
     """Whether x solves the equations cⱼ = boundⱼ·sign(xⱼ), and the minimiser is unique and has its signs.
 
     If the equations are missed by e, their exact solution and its correlations lie within ‖e‖/μ of x and c, where μ ≤ 1
@@ -118,7 +118,7 @@ def _descend(
         bounds[j] = lam * bounds[j] / lengths[j]
     if not (1e-100 < size < 1e100 and smallest(bounds) > FAINT * size):
         return minimiser, inf
-    problem, tight = Problem(A.columns, A.places, lengths, bounds, nonnegative), True
+    problem, tight = WorkingLasso(A.columns, A.places, lengths, bounds, nonnegative), True
     for _ in range(ROUNDS):
         scale = size + sqrt(dot(x, x))
         set_correlations(A, r, c)

@@ -1,5 +1,7 @@
 """The homotopies of one matrix and signal, one for each draw of the noise."""
 
+from typing import Any
+
 import numpy as np
 
 from numerics.design import Design
@@ -11,14 +13,15 @@ from numerics.engines.path.optimality import least_residual
 from numerics.engines.path.segment import Lasso
 from numerics.engines.path.tableau import Tableau
 from numerics.engines.path.units import Units
-from numerics.gauges import L1Family
-from numerics.problem import Array, Fits, Program, Requests
+from numerics.gauges import FullGauge
+from numerics.problem import Array, Fits
+from numerics.requests import Requests
 
 
 @np.errstate(all="ignore")  # whatever overflows fails the optimality test
-def fit_draws(
-    design: Design, x0: Array, eta: float, noise: Array, requests: Requests, gauge: L1Family, keep_x: bool
-) -> list[dict[Program, Fits]]:
+def trace_draws(
+    design: Design, x0: Array, eta: float, noise: Array, requests: Requests, gauge: FullGauge, keep_x: bool
+) -> list[dict[Any, Fits]]:
     """As `path.fit`."""
     if not requests or not len(noise):
         return [{} for _ in noise]
@@ -28,6 +31,7 @@ def fit_draws(
     image = columns.apply(units.u[None])
     correlations = columns.correlate(np.concatenate([units.z, image]))
     pull, results = correlations[-1], []
+    may_be_infeasible = any(request.program.limits_residual for request in requests.values())
     for draw in range(len(noise)):
         z, b = units.z[draw], correlations[draw]
         y = z + image[0]
@@ -35,7 +39,7 @@ def fit_draws(
         columns.begin_draw()
         answers = units.blank(keep_x)
         trace(lasso, columns, tableau, answers)
-        if "bp" in requests and (claimed := answers.table[INFEASIBLE] == 1).any():
+        if may_be_infeasible and (claimed := answers.table[INFEASIBLE] == 1).any():
             reachable = ~(units.targets < least_residual(answers.last, lasso, columns))
             answers.table[INFEASIBLE, claimed & reachable] = np.nan
         if unsettled := answers.unsettled():

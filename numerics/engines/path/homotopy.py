@@ -4,7 +4,7 @@ from math import inf, sqrt
 
 import numpy as np
 
-from numerics.engines.path.answers import Answers
+from numerics.engines.path.answers import PathFits
 from numerics.engines.path.columns import Columns
 from numerics.engines.path.optimality import assess, examine, polish
 from numerics.engines.path.pivots import propose
@@ -19,7 +19,7 @@ HOPELESS = 1e-8  # drift at which polishing starts from zero
 COLLAPSE = 1e-5  # a fall in ‖h‖ within one window that makes it so
 
 
-def trace(lasso: Lasso, columns: Columns, tableau: Tableau, answers: Answers) -> None:
+def trace(lasso: Lasso, columns: Columns, tableau: Tableau, answers: PathFits) -> None:
     """Follow λ down from ∞ until every request is answered, or until no further segment can be verified."""
     answers.last = current = _origin(lasso)
     if current.found.high < 0 or not answers.read(current, lasso, columns) or not answers.pending:
@@ -55,7 +55,7 @@ def _origin(lasso: Lasso) -> Segment:
 
 
 def _verify(
-    start: Segment, segments: list[Segment], lasso: Lasso, columns: Columns, tableau: Tableau, answers: Answers
+    start: Segment, segments: list[Segment], lasso: Lasso, columns: Columns, tableau: Tableau, answers: PathFits
 ) -> tuple[Segment | None, float]:
     """Answer requests from the segments that pass. Return the last of those, and the largest drift seen."""
     # When the last of some huge spikes enters, their terms cancel and leave nothing worth examining.

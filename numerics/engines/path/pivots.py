@@ -6,7 +6,7 @@ import numpy as np
 
 from numerics.engines.compiled.blas import times_symmetric
 from numerics.engines.compiled.jit import flag, indices, inner, integer, kernel, largest, matrix, real, stack, vector
-from numerics.engines.path.answers import Answers, level
+from numerics.engines.path.answers import PathFits, level
 from numerics.engines.path.segment import LARGEST_BLUR, Lasso, Segment
 from numerics.engines.path.tableau import Tableau
 from numerics.problem import Array, Indices
@@ -20,7 +20,9 @@ DRIFT = 1e-13  # a window refines a start that has more
 MOST_SEGMENTS = 64
 
 
-def propose(start: Segment, lasso: Lasso, tableau: Tableau, answers: Answers, kinks: int, stride: int) -> list[Segment]:
+def propose(
+    start: Segment, lasso: Lasso, tableau: Tableau, answers: PathFits, kinks: int, stride: int
+) -> list[Segment]:
     """Follow at most `kinks` kinks. Return the segments that hold a request, the last, and at least one in `stride`."""
     room, N, found = min(kinks, answers.pending + kinks // stride + 1, MOST_SEGMENTS), len(lasso.u), start.found
     states, tops, pivots = np.empty((room, 4, N)), np.empty(room), np.empty(room, dtype=np.int64)

@@ -17,9 +17,9 @@ from numerics.design import DEPENDENT, Design
 from numerics.engines.compiled.jit import load
 from numerics.engines.compiled.pairs import add_multiple, add_product, inner_product, pair
 from numerics.engines.dependence import in_span
-from numerics.engines.path.answers import ALLOWED, AT_SIGNAL, BP, LS, MARGIN, QP, RESOLUTION, SQRT, Answers, multiplier
+from numerics.engines.path.answers import ALLOWED, AT_SIGNAL, BP, LS, MARGIN, QP, RESOLUTION, SQRT, PathFits, multiplier
 from numerics.engines.path.units import Units
-from numerics.gauges import L1Family
+from numerics.gauges import FullGauge
 from numerics.gauges.base import FINEST, norm
 from numerics.problem import Array
 
@@ -87,7 +87,7 @@ class _Piece:
 class Refinement:
     """One draw, in the path's units but with the columns at their own lengths, so that nothing has been rounded."""
 
-    def __init__(self, design: Design, units: Units, noise: Array, gauge: L1Family) -> None:
+    def __init__(self, design: Design, units: Units, noise: Array, gauge: FullGauge) -> None:
         load()
         self.A, self.lengths, self.nonnegative = np.ascontiguousarray(design.A), design.lengths, gauge.nonnegative
         self.u, self.short = units.x0 / units.unit, units.short
@@ -96,7 +96,7 @@ class Refinement:
         self.work = 0.0
         self.last: _Piece | None = None  # the latest that answered a request
 
-    def answer(self, answers: Answers, i: int, kind: int) -> None:
+    def answer(self, answers: PathFits, i: int, kind: int) -> None:
         """Enter request i in the table, if it is reached from the path's signs, from the last answer or from x = 0."""
         target = float(answers.targets[i])
         starts = [answers.proposals.get(i), self.last.signs if self.last else answers.last.signs, 0 * self.w]
@@ -176,7 +176,7 @@ class Refinement:
         slope[:, level & (start[0] == 0)] = 0.0
         return _Line(start, slope, blur)
 
-    def _record(self, piece: _Piece, lam: Any, answers: Answers, i: int, kind: int) -> None:
+    def _record(self, piece: _Piece, lam: Any, answers: PathFits, i: int, kind: int) -> None:
         target, h, r = float(answers.targets[i]), piece.h.at(lam), piece.r.at(lam)
         blur, noise, quiet = piece.h.blur_at(lam), piece.r.blur_at(lam)[0], norm(self.z[0])
         # The rounding of the data alone can move the least residual this far.

@@ -1,49 +1,57 @@
 """From the user's units to the homotopy's and back."""
 
 from math import frexp, inf, isnan, ldexp, nan, sqrt
+from typing import Any
 
 import numpy as np
 
+from numerics import formulations
 from numerics.engines.compiled.jit import flag, indices, inner, integer, kernel, largest, matrix, real, smallest, vector
-from numerics.engines.path.answers import BP, LS, QP, SQRT, Answers
-from numerics.gauges import L1Family
-from numerics.problem import Array, Fits, Indices, Mask, Program, Requests
+from numerics.engines.path.answers import BP, LS, QP, SQRT, PathFits
+from numerics.gauges import FullGauge, L1Family
+from numerics.problem import Array, Fits, Indices, Mask, SparseSolution
+from numerics.requests import Requests
 
-KINDS: dict[Program, int] = {"qp": QP, "bp": BP, "sqrt": SQRT, "ls": LS, "ls_offset": LS}
+KINDS = {formulations.QP: QP, formulations.BP: BP, formulations.SQRT: SQRT, formulations.LS: LS}
 
 
 class Units:
     """One call's signal u, noise z and weights w as the homotopy takes them, for columns of A scaled by `scales`."""
 
-    def __init__(self, x0: Array, eta: float, noise: Array, scales: Array, requests: Requests, gauge: L1Family) -> None:
+    def __init__(
+        self, x0: Array, eta: float, noise: Array, scales: Array, requests: Requests, gauge: FullGauge
+    ) -> None:
         self.x0, self.eta, self.scales, self.requests = np.array(x0, dtype=float), eta, scales, requests
         self.u, self.z = self.x0 / scales, np.array(noise, dtype=float, order="C")
         self.w = scales.copy() if gauge.weights is None else gauge.weights * scales
         self.unit, self.heavy, self.short = _rescale(self.u, self.z.ravel(), self.w, scales, eta)
 
-        values = np.concatenate(list(requests.values()), dtype=float)
+        values = np.concatenate([request.values for request in requests.values()], dtype=float)
         kinds, start = np.empty(len(values), dtype=np.int64), 0
-        for program, parameters in requests.items():
+        for program, parameters, absolute in requests.values():
             part, kind = slice(start, start := start + len(parameters)), KINDS[program]
             kinds[part], size = kind, L1Family(gauge.weights).value(x0) if kind == LS else 0.0
-            _to_levels(values[part], kind, program == "ls", size, self.unit, self.heavy)
+            _to_levels(values[part], kind, absolute, size, self.unit, self.heavy)
         self.order = np.lexsort((-values, kinds))
         self.targets, (self.starts, self.ends) = values[self.order], _ranges(values, kinds)
 
-    def blank(self, keep_x: bool) -> Answers:
-        return Answers(self.targets, self.starts, self.ends, self.scales / self.short, keep_x)
+    def blank(self, keep_x: bool) -> PathFits:
+        return PathFits(self.targets, self.starts, self.ends, self.scales / self.short, keep_x)
 
-    def fits(self, answers: Answers) -> dict[Program, Fits]:
-        numbers, flags, x = _restore(
+    def fits(self, answers: PathFits) -> dict[Any, Fits]:
+        numbers, flags, x, errors = _restore(
             answers.table, answers.h, self.order, self.x0, self.scales, self.unit, self.heavy, self.short, self.eta
         )
-        result, start = {}, 0
-        for program, values in self.requests.items():
-            part = slice(start, start := start + len(values))
-            result[program] = Fits(
+        result, start, solutions = {}, 0, np.empty(len(x), object)
+        for i in range(len(x)):
+            solutions[i] = SparseSolution(x[i], self.x0, errors[i], self.eta, len(self.x0)) if flags[0, i] else None
+        for key, request in self.requests.items():
+            part = slice(start, start := start + len(request.values))
+            result[key] = Fits(
                 loss=numbers[0, part], error=numbers[1, part], prediction=numbers[2, part], residual=numbers[3, part],
                 gauge=numbers[4, part], support=numbers[5, part], slack=numbers[6, part],
                 certified=flags[0, part], infeasible=flags[1, part], x=x[part] if answers.keep_h else None,
+                solutions=solutions[part] if answers.keep_h else None,
             )  # fmt: skip
         return result
 
@@ -104,10 +112,10 @@ def _restore(
     heavy: float,
     short: float,
     eta: float,
-) -> tuple[Array, Mask, Array]:
-    """The numbers, flags and minimisers of `Fits`, in the order in which they were requested."""
+) -> tuple[Array, Mask, Array, Array]:
+    """The numbers, flags, x and x − x₀ of `Fits`, in the order in which they were requested."""
     numbers, flags, x = np.empty((7, len(order))), np.empty((2, len(order)), np.bool_), np.empty(h.shape)
-    ratio = unit / eta if eta else nan
+    errors, ratio = np.empty(h.shape), unit / eta if eta else nan
     for k, i in enumerate(order):
         squared, prediction, residual, gauge, support, slack, infeasible = table[:, k]
         error, weight = sqrt(squared) * short, unit * heavy
@@ -120,5 +128,6 @@ def _restore(
         )
         flags[0, i], flags[1, i] = infeasible == 0, infeasible == 1
         for j in range(len(x0) if len(h) else 0):
-            x[i, j] = 0.0 if h[k, j] == inf else x0[j] + h[k, j] * scales[j] * unit
-    return numbers, flags, x
+            errors[i, j] = -x0[j] if h[k, j] == inf else h[k, j] * scales[j] * unit
+            x[i, j] = x0[j] + errors[i, j]
+    return numbers, flags, x, errors

@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 
 from numerics.engines.compiled.jit import flag, indices, integer, kernel, matrix, real, vector
-from numerics.engines.path.answers import Answers
+from numerics.engines.path.answers import PathFits
 from numerics.engines.path.columns import Columns
 from numerics.engines.path.segment import Lasso, Segment
 from numerics.engines.path.tableau import Tableau
@@ -21,7 +21,7 @@ WHOLE = 150  # up to this many columns, taking them all costs less than a second
 ILL_CONDITIONED = 1e5  # inflation above which the tableau is rebuilt for every window
 
 
-def prepare(current: Segment, lasso: Lasso, tableau: Tableau, answers: Answers, failures: int, stale: bool) -> int:
+def prepare(current: Segment, lasso: Lasso, tableau: Tableau, answers: PathFits, failures: int, stale: bool) -> int:
     """Fill the tableau for the next window. Return how many kinks to follow, or 0 if it cannot be built."""
     columns, active = tableau.columns, current.signs.nonzero()[0]
     inactive, kinks = columns.N - len(active), _length(len(active), columns, tableau)

@@ -5,32 +5,36 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from gaugecheck.errors import InputError
 from numerics.design import SQUARABLE
 from numerics.engines.proximal import penalised
 from numerics.engines.proximal.curvature import Question
 from numerics.engines.proximal.gradient import Descent, Solve
 from numerics.engines.proximal.newton import Lagrangian
-from numerics.engines.proximal.point import ALLOWED, Point, Target, offset_of
+from numerics.engines.proximal.point import ACCURACY, ALLOWED, CertifiedPoint
 from numerics.engines.proximal.system import DenseSystem, System
-from numerics.gauges.base import EPSILON, FullGauge, norm
-from numerics.problem import Array, Fits, Program, Requests, check_programs
-
-_HUGE = 1e150  # stands in for a larger λ, σ or ν, which has the same minimiser if the gauge vanishes at it
+from numerics.engines.solver import Solver
+from numerics.formulations import BP, LS, QP, SQRT
+from numerics.gauges.base import FullGauge, norm
+from numerics.problem import Array, Fits, SparseSolution
+from numerics.requests import HUGE, Parameters, Requests, ScaledProgram, as_requests
 
 
 def fit(
-    system: System, x0: Array, eta: float, requests: Requests, gauge: FullGauge, *, keep_x: bool = False
-) -> list[dict[Program, Fits]]:
+    system: System, x0: Array, eta: float, requests: Parameters, gauge: FullGauge, *, keep_x: bool = False
+) -> list[dict[Any, Fits]]:
     """Solve each request on y = A·x₀ + η·z, for each draw of z. A point that fails its optimality test is flagged."""
-    check_programs(requests)
-    x0 = np.asarray(x0, dtype=float)
-    results: list[dict[Program, Fits]] = [{} for _ in system.zz]
+    x0, asked = np.asarray(x0, dtype=float), as_requests(requests)
+    if declined := [request.program.name for request in asked.values() if request.program not in SOLVER.programs]:
+        raise InputError(f"the proximal solver does not take the program {declined[0]}")
+    results: list[dict[Any, Fits]] = [{} for _ in system.zz]
     # Overflow and 0/0 leave numbers that no test passes.
     with np.errstate(all="ignore"):
-        draws = [_Draw(system, i, x0, eta, gauge).curves(requests, result, keep_x) for i, result in enumerate(results)]
+        draws = [_Draw(system, i, x0, eta, gauge).curves(asked, result, keep_x) for i, result in enumerate(results)]
         waiting = {draw: question for draw in draws if (question := next(draw, None))}
         while waiting:
             # Products in double precision are dear, so they wait until they make a full batch.
@@ -43,6 +47,14 @@ def fit(
                 except StopIteration:
                     del waiting[draw]
     return results
+
+
+def _fit_matrix(matrix: Any, x0: Array, eta: float, noise: Array, *rest: Any, keep_x: bool) -> list[dict[Any, Fits]]:
+    """The identity comes as a `System` already."""
+    return fit(DenseSystem(matrix.A, noise) if matrix.form == "array" else matrix, x0, eta, *rest, keep_x=keep_x)
+
+
+SOLVER = Solver(_fit_matrix, ACCURACY, (LS, QP, BP, SQRT), forms=("array", "identity"))
 
 
 class _Draw:
@@ -75,36 +87,21 @@ class _Draw:
         assert isinstance(self.system, DenseSystem)
         return Lagrangian(self.gauge, self.origin, self.system, self.z)
 
-    def curves(self, requests: Requests, result: dict[Program, Fits], keep_x: bool) -> Generator[Question, Array, None]:
+    def curves(self, requests: Requests, result: dict[Any, Fits], keep_x: bool) -> Generator[Question, Array, None]:
         """Fill in `result`, going from the most regularised end of each curve to the least."""
-        for program, requested in requests.items():
-            parameters = np.asarray(requested, dtype=float)
-            fits = result[program] = Fits.blank(len(parameters), self.system.N if keep_x else None)
-            curve = _Curve(self)
-            for i in np.argsort(parameters if program in ("ls", "ls_offset") else -parameters):
-                target = self._target(program, float(parameters[i]))
+        for key, request in requests.items():
+            program, curve = request.program, _Stages(self)
+            fits = result[key] = Fits.blank(len(request.values), self.system.N if keep_x else None, solutions=keep_x)
+            tau_star = self.gauge.value(self.x0) if program.limits_gauge else 0.0
+            for i, target in request.targets(tau_star, self.eta) if self.representable else ():
                 with suppress(ZeroDivisionError, OverflowError):  # Python's floats raise where numpy's give NaN
-                    point = (yield from curve.solve(target)) if target else None
-                    if point and program in ("ls", "ls_offset"):
-                        tau = parameters[i] + (self.gauge.value(self.x0) if program == "ls_offset" else 0.0)
-                        point = yield from self._on_the_ball(point, float(tau) / self.unit)
-                    if target and point and not (target.parameter == _HUGE and point.gauge > 0):
+                    point = yield from curve.solve(target)
+                    if point and program.limits_gauge:
+                        point = yield from self._on_the_ball(point, float(request.parameters(tau_star)[i]) / self.unit)
+                    if point and not (target.parameter == HUGE and point.gauge > 0):
                         self._record(point, fits, i)
 
-    def _target(self, program: Program, parameter: float) -> Target | None:
-        if not self.representable:
-            return None
-        if program == "qp" or program == "bp" or program == "sqrt":
-            scaled = parameter if program == "sqrt" else parameter / self.unit
-            return Target(program, min(scaled, _HUGE)) if scaled >= 0 else None
-        if math.isinf(self.origin.value):  # τ is measured from f(x₀)
-            return None
-        if program == "ls":
-            parameter = offset_of(parameter, self.gauge.value(self.x0))
-        offset = parameter / self.unit
-        return Target("ls", offset) if offset >= -self.origin.value * (1 + 16 * EPSILON) else None
-
-    def _on_the_ball(self, point: Point, radius: float) -> Solve:
+    def _on_the_ball(self, point: CertifiedPoint, radius: float) -> Solve:
         """An LS point whose gauge is τ, even if the ball is so small that the search for a threshold cannot meet it.
 
         One step of projected gradient serves there, since the misfit is all but linear on such a ball.
@@ -118,7 +115,7 @@ class _Draw:
         h = x - self.origin.u
         return replace(point, h=h, x=x, gauge=self.gauge.value(x), prediction=float(h @ (yield h, False)), blur=0.0)
 
-    def _record(self, point: Point, fits: Fits, i: int) -> None:
+    def _record(self, point: CertifiedPoint, fits: Fits, i: int) -> None:
         if point.infeasible:
             fits.infeasible[i] = True
             return
@@ -128,11 +125,12 @@ class _Draw:
         fits.error[i], fits.residual[i] = self.unit * norm(point.h), self.unit * point.residual
         fits.gauge[i], fits.slack[i] = self.unit * point.gauge, self.unit * point.slack
         fits.support[i] = self.gauge.parts(point.x, point.blur)
-        if fits.x is not None:
+        if fits.x is not None and fits.solutions is not None:
             fits.x[i] = self.unit * point.x
+            fits.solutions[i] = SparseSolution(fits.x[i], self.x0, self.unit * point.h, self.eta, len(self.x0))
 
 
-class _Curve:
+class _Stages:
     """One program on one draw: which method to try for each point, and what each has kept from the last."""
 
     def __init__(self, draw: _Draw) -> None:
@@ -145,19 +143,21 @@ class _Curve:
         return Descent(draw.gauge, draw.origin, draw.system, draw.b, draw.zz)
 
     @cached_property
-    def compiled(self) -> Callable[[Target], Point | None]:
+    def compiled(self) -> Callable[[ScaledProgram], CertifiedPoint | None]:
         draw = self.draw
         assert isinstance(draw.system, DenseSystem)
         return penalised.solver(draw.system, draw.z, draw.origin, draw.gauge)
 
-    def solve(self, target: Target) -> Solve:
+    def solve(self, target: ScaledProgram) -> Solve:
         draw, system = self.draw, self.draw.system
         if draw.zz == 0 and not draw.origin.u.any():
             zero = draw.origin.u
-            return Point(zero, zero, 0.0, 0.0, 0.0, slack=target.parameter if target.program == "ls" else 0.0)
+            return CertifiedPoint(
+                zero, zero, 0.0, 0.0, 0.0, slack=target.parameter if target.program.limits_gauge else 0.0
+            )
         if not isinstance(system, DenseSystem):
             return (yield from self.descent.solve(target))
-        interpolates = draw.zz == 0 and target.parameter >= 0 if target.program == "ls" else target.parameter == 0
+        interpolates = draw.zz == 0 and target.parameter >= 0 if target.program.limits_gauge else target.parameter == 0
         point, compiled_first = None, penalised.preferred(system, draw.gauge)
         if not interpolates:
             if compiled_first and (point := self.compiled(target)):

@@ -13,13 +13,14 @@ import numpy as np
 
 from numerics.engines.proximal.acceleration import Conjugate, Momentum
 from numerics.engines.proximal.curvature import FLAT, Question, least_curvature
-from numerics.engines.proximal.point import ALLOWED, Point, Target
+from numerics.engines.proximal.point import ALLOWED, CertifiedPoint
 from numerics.engines.proximal.system import DenseSystem, System
 from numerics.gauges.base import EPSILON, FINEST, FullGauge, Origin, Shrinkage, norm
-from numerics.gauges.roots import Root
+from numerics.gauges.roots import RootFinder
 from numerics.problem import Array
+from numerics.requests import ScaledProgram
 
-Solve: TypeAlias = Generator[Question, Array, Point | None]
+Solve: TypeAlias = Generator[Question, Array, CertifiedPoint | None]
 """Yields each product that it needs, so that the caller can batch those of many draws."""
 
 TOLERANCE = 1.5e-6  # on e, relative, before the curvature is measured
@@ -43,11 +44,11 @@ class Descent:
         self.rounding = gauge.rounding(origin.u)
         # Without noise h may vanish, and is then resolved only relative to the signal.
         self.least_size = 0.0 if zz else 1e-8 * norm(origin.u)
-        self.multiplier = Root(math.nan)
+        self.multiplier = RootFinder(math.nan)
         self.hardness = _EASY_STEPS
         self.solved: list[tuple[float, Array]] = []
 
-    def solve(self, target: Target, effort: int = 1) -> Solve:
+    def solve(self, target: ScaledProgram, effort: int = 1) -> Solve:
         """The minimiser, or None if it cannot be certified within `effort` times the budget."""
         state = self._start(target.parameter)
         rule: Conjugate | Momentum = Conjugate()
@@ -85,10 +86,10 @@ class Descent:
             else:
                 Gh = (yield h, False) if h.any() else np.zeros_like(h)
                 e = move - a * np.subtract(Gh, Gy, out=step[1])
-                if target.program == "sqrt" and t > 0:
+                if target.program.pivotal and t > 0:
                     e += pull * (1 - a * target.parameter * self._residual(h, Gh) / t)
                 # BP's model of its constraint is built on squares at y, whose rounding can dwarf a much shorter h.
-                near = target.program != "bp" or distance <= 10 * size
+                near = not target.program.limits_residual or distance <= 10 * size
                 if resolved and near and (misfit := norm(e)) <= allowed:
                     needed = max(misfit, noise) / (ALLOWED * size)
                     if needed > curvature:  # else it was measured a few steps ago
@@ -115,9 +116,9 @@ class Descent:
             state = rule.extrapolate(state, step, a)
         return None
 
-    def _floor(self, target: Target, t: float, pull: Array) -> float:
+    def _floor(self, target: ScaledProgram, t: float, pull: Array) -> float:
         """For the square-root Lasso r = 0 is always a fixed point, but a minimiser only if ν·‖subgradient‖ is small."""
-        spurious = self.floor and target.program == "sqrt" and target.parameter * norm(pull) > t * math.sqrt(self.floor)
+        spurious = self.floor and target.program.pivotal and target.parameter * norm(pull) > t * math.sqrt(self.floor)
         return 0.0 if spurious else self.floor
 
     def _adapt(self, curvature: float) -> bool:
@@ -143,14 +144,14 @@ class Descent:
     def _residual(self, h: Array, Gh: Array) -> float:
         return math.sqrt(max(self.zz + self._gain(h, Gh), 0.0))
 
-    def _threshold(self, target: Target, path: Shrinkage, y: Array, Gy: Array, push: Array) -> float:
+    def _threshold(self, target: ScaledProgram, path: Shrinkage, y: Array, Gy: Array, push: Array) -> float:
         """LS projects onto its constraint, and BP onto the quadratic model of its constraint at y."""
         a, parameter = self.length, target.parameter
-        if target.program == "qp":
+        if target.program.is_multiplier:
             return a * parameter
-        if target.program == "sqrt":
+        if target.program.pivotal:
             return a * parameter * max(self._residual(y, Gy), 1e-7 * math.sqrt(self.zz))  # rounding lies below this
-        if target.program == "bp":
+        if target.program.limits_residual:
             surplus = (self.zz - parameter * parameter) + self._gain(y, Gy)
             room = math.sqrt(max(float(push @ push) - a * surplus, 0.0))
             if room == 0:
@@ -158,7 +159,7 @@ class Descent:
 
         def mismatch(multiplier: float) -> float:
             t = a * multiplier
-            gap = parameter - path.excess(t) if target.program == "ls" else math.sqrt(path.moved(t)) - room
+            gap = parameter - path.excess(t) if target.program.limits_gauge else math.sqrt(path.moved(t)) - room
             return 0.0 if gap < 0 and path.value(t) == 0 else gap
 
         if math.isnan(self.multiplier.t):
@@ -166,14 +167,14 @@ class Descent:
         t = a * self.multiplier.find(mismatch, 1e-11 + min(self.rounding / (norm(path.v) or math.inf), 1e-6))
         return a * self.multiplier.find(mismatch, FINEST) if t > 0 and path.extent(t) < _SHORT * norm(push) else t
 
-    def _point(self, target: Target, path: Shrinkage, t: float, h: Array, Gh: Array) -> Point:
+    def _point(self, target: ScaledProgram, path: Shrinkage, t: float, h: Array, Gh: Array) -> CertifiedPoint:
         surplus = (self.zz - target.parameter * target.parameter) + self._gain(h, Gh)
-        return Point(
+        return CertifiedPoint(
             h,
             path.point(t),
             path.value(t),
             float(h @ Gh),
             self._residual(h, Gh),
-            slack=max(target.parameter - path.excess(t), 0.0) if target.program == "ls" and t == 0 else 0.0,
-            infeasible=target.program == "bp" and t == 0 and surplus > 64 * EPSILON * self.zz,
+            slack=max(target.parameter - path.excess(t), 0.0) if target.program.limits_gauge and t == 0 else 0.0,
+            infeasible=target.program.limits_residual and t == 0 and surplus > 64 * EPSILON * self.zz,
         )

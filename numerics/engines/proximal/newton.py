@@ -16,11 +16,13 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from numerics.engines.proximal.point import ALLOWED, MARGIN, Point, Target
+from numerics.engines.proximal.point import ALLOWED, MARGIN, CertifiedPoint
 from numerics.engines.proximal.system import DenseSystem
+from numerics.formulations import LS
 from numerics.gauges.base import EPSILON, FINEST, FullGauge, Origin, Shrinkage, norm
-from numerics.gauges.roots import Root
+from numerics.gauges.roots import RootFinder
 from numerics.problem import Array
+from numerics.requests import ScaledProgram
 
 TOLERANCE = 1e-10
 _MAX_STEPS = 2000
@@ -66,7 +68,7 @@ class Lagrangian:
         self.exhausted = False  # a solve ran out of steps, so that a careful one would too
         self.last: _Iterate | None = None
 
-    def solve(self, target: Target) -> Point | None:
+    def solve(self, target: ScaledProgram) -> CertifiedPoint | None:
         """The minimiser, or None if it cannot be certified."""
         if not self.S.size:  # A = 0
             return None
@@ -77,16 +79,16 @@ class Lagrangian:
         vars(self).pop("_endpoint", None)
         return self._search(target)
 
-    def _search(self, target: Target) -> Point | None:
+    def _search(self, target: ScaledProgram) -> CertifiedPoint | None:
         program, parameter = target.program, target.parameter
-        if program == "qp" or (program == "sqrt" and parameter == 0):
+        if program.is_multiplier or (program.pivotal and parameter == 0):
             return self._point(self._penalised(parameter) if parameter else self._endpoint)
-        if program == "bp" and parameter <= self.rest * (1 + 1e-12):
+        if program.limits_residual and parameter <= self.rest * (1 + 1e-12):
             point = self._point(self._endpoint)
             return point and replace(point, infeasible=parameter < self.rest * (1 - 1e-12))
-        if program == "ls" and parameter >= 0 and not self.c.any():
+        if program.limits_gauge and parameter >= 0 and not self.c.any():
             return self._slack(parameter)
-        if program == "ls" and self.rest and self._only_fit and self._ends(target):
+        if program.limits_gauge and self.rest and self._only_fit and self._ends(target):
             return self._slack(parameter)
         found = None
 
@@ -97,30 +99,30 @@ class Lagrangian:
             found = self._penalised(lam)
             return self._mismatch(target, found) if found else math.nan
 
-        lam = Root(self._guess(target)).find(mismatch, 1e-14)
+        lam = RootFinder(self._guess(target)).find(mismatch, 1e-14)
         if lam == 0:
-            return self._slack(parameter) if program == "ls" else self._point(self._endpoint)
+            return self._slack(parameter) if program.limits_gauge else self._point(self._endpoint)
         if not (found and lam > 0 and abs(self._mismatch(target, found)) < 1e3):
             return None
         return self._point(replace(found, stray=self._stray(target, found)))
 
-    def _guess(self, target: Target) -> float:
+    def _guess(self, target: ScaledProgram) -> float:
         if self.last and self.last.lam > 0:
             return self.last.lam
-        residual = target.parameter if target.program == "bp" else 0.1 * norm(self.S * self.c)
+        residual = target.parameter if target.program.limits_residual else 0.1 * norm(self.S * self.c)
         return (residual or 1e-3 * norm(self.origin.u) * self.S.mean()) * self.S.mean() / self.typical
 
-    def _gap(self, target: Target, at: _Iterate) -> float:
+    def _gap(self, target: ScaledProgram, at: _Iterate) -> float:
         """By how much the point misses the target's own condition, relatively. It rises with λ."""
         parameter, removable = target.parameter, at.lam * norm(at.w / self.S)
-        if target.program == "ls":
+        if target.program.limits_gauge:
             # What h misses in the equations, the rounding of the prox included, moves f by ⟨w, gradient⟩.
             return (parameter - at.path.excess(at.t) + float(at.w @ at.gradient)) / (self._size(at) * self._pull(at))
-        if target.program == "bp":
+        if target.program.limits_residual:
             return removable / math.sqrt((parameter - self.rest) * (parameter + self.rest)) - 1
         return at.lam / (parameter * math.hypot(removable, self.rest) or 1e-3 * at.lam) - 1
 
-    def _stray(self, target: Target, at: _Iterate) -> float:
+    def _stray(self, target: ScaledProgram, at: _Iterate) -> float:
         """How far h would move in closing the gap, from the secant to a neighbouring λ.
 
         Where the face is nearly flat, or r nearly in its span, a large move of h changes the gap but little.
@@ -133,28 +135,28 @@ class Lagrangian:
         self.last, moved = at, norm(beside.h - at.h)
         return moved and moved * (abs(gap) + self._gap_rounding(target, at)) / abs(gap - self._gap(target, beside))
 
-    def _gap_rounding(self, target: Target, at: _Iterate) -> float:
+    def _gap_rounding(self, target: ScaledProgram, at: _Iterate) -> float:
         size = self._size(at)
-        if target.program == "ls":
+        if target.program.limits_gauge:
             return self.rounding / size + FINEST
         return FINEST * (1 + self.S[0] * size / math.hypot(at.lam * norm(at.w / self.S), self.rest))
 
-    def _mismatch(self, target: Target, at: _Iterate) -> float:
+    def _mismatch(self, target: ScaledProgram, at: _Iterate) -> float:
         """The gap in units of its tolerance; 0 within it."""
         gap, size = self._gap(target, at), self._size(at)
         precision = 10 * (TOLERANCE + self._noise(at) / size)
         if self.careful and at.lam > 0:
             precision = self._gap_rounding(target, at) + _CAREFUL
-        if target.program == "bp":  # a short h barely moves ‖r‖
+        if target.program.limits_residual:  # a short h barely moves ‖r‖
             precision *= self.S[0] * size / max(at.lam * norm(at.w / self.S), self.S[0] * size)
         done = abs(gap) <= precision or (gap < 0 and at.path.value(at.t) == 0)
         return 0.0 if done else gap / (10 * TOLERANCE + self.rounding / self._reference)
 
-    def _ends(self, target: Target) -> bool:
+    def _ends(self, target: ScaledProgram) -> bool:
         """Whether the minimiser is the one at λ = 0."""
-        if target.program == "bp" or (target.program == "sqrt" and self.rest > 0) or not (end := self._endpoint):
+        if target.program.limits_residual or (target.program.pivotal and self.rest > 0) or not (end := self._endpoint):
             return False
-        if target.program == "ls":
+        if target.program.limits_gauge:
             return self._mismatch(target, end) >= 0
         if target.parameter * norm(end.w / self.S) <= 1 and end is not self._only_fit:
             return True
@@ -162,19 +164,21 @@ class Lagrangian:
         near = self._penalised(1e-6 * self._size(end) / norm(end.w / self.S**2))
         return near is not None and self._mismatch(target, near) >= 0
 
-    def _slack(self, offset: float) -> Point | None:
+    def _slack(self, offset: float) -> CertifiedPoint | None:
         if not (end := self._endpoint) or not (point := self._point(end)):
             return None
-        active = self._mismatch(Target("ls", offset), end) <= 0
+        active = self._mismatch(ScaledProgram(LS, offset), end) <= 0
         return point if active else replace(point, slack=offset - end.path.excess(end.t))
 
-    def _point(self, at: _Iterate | None) -> Point | None:
+    def _point(self, at: _Iterate | None) -> CertifiedPoint | None:
         if at is None or not self._accurate(at):
             return None
         residual = at.lam * at.w / self.S
         prediction = norm(self.S * self.c - residual) ** 2
         x, blur = at.path.point(at.t), 10 * (TOLERANCE * self._size(at) + self._noise(at))
-        return Point(at.h, x, at.path.value(at.t), prediction, math.hypot(norm(residual), self.rest), blur=blur)
+        return CertifiedPoint(
+            at.h, x, at.path.value(at.t), prediction, math.hypot(norm(residual), self.rest), blur=blur
+        )
 
     def _accurate(self, at: _Iterate) -> bool:
         """Whether the estimated error in h is allowed.
@@ -327,5 +331,5 @@ class Lagrangian:
             # A slope still negative guarantees descent. A positive one does not, however small.
             return 0.0 if -0.3 < ratio <= 0 or norm(trial.gradient) < best / 2 else ratio + 0.15
 
-        length = Root(1.0, 1.0).find(slope, 1e-4)
+        length = RootFinder(1.0, 1.0).find(slope, 1e-4)
         return (trial, length) if length > 0 else None

@@ -1,9 +1,7 @@
-"""One program at one parameter, and its minimiser, in units of η: u = x₀/η, h = (x − x₀)/η, r = z − Ah."""
+"""A minimiser in units of η: u = x₀/η, h = (x − x₀)/η, r = z − Ah."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from numerics.gauges.base import EPSILON
 from numerics.problem import Array
 
 ACCURACY = 1e-4
@@ -14,20 +12,7 @@ MARGIN = 2e-3  # relative; a part of x that is this near to leaving zero may be 
 
 
 @dataclass(frozen=True)
-class Target:
-    """The parameter is τ − f(u), λ, σ or ν."""
-
-    program: Literal["ls", "qp", "bp", "sqrt"]
-    parameter: float
-
-
-def offset_of(tau: float, level: float) -> float:
-    """τ − f(x₀), given that level. τ = f(x₀), computed another way, must not become an offset that dwarfs the noise."""
-    return 0.0 if abs(tau - level) < 16 * EPSILON * level else tau - level
-
-
-@dataclass(frozen=True)
-class Point:
+class CertifiedPoint:
     """A point that has passed its optimality test."""
 
     h: Array

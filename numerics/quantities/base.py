@@ -1,0 +1,59 @@
+"""What every quantity says of itself."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from numerics.draw import Draw
+from numerics.problem import Array, Fits, SparseSolution
+
+ROUNDING = 1e-9  # of the data; a length that should be 0 comes out below this
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A function of a draw and a program's minimiser on it. A new one needs only `name`, `description` and `of`."""
+
+    name: ClassVar[str]
+    description: ClassVar[str]  # completes "R is the … of QP"
+
+    noise_power: ClassVar[int] = 2  # it grows at most as this power of ‖z‖, whose tail it inherits; 0 if it is bounded
+    needs_noise: ClassVar[bool] = False  # it is divided by η²
+    needs_parts: ClassVar[bool] = False  # it counts the gauge's own parts
+    needs_solution: ClassVar[bool] = True  # it is not among the numbers that the solvers report
+    differs_at_ties: ClassVar[bool] = True  # the minimisers of a slack LS, which all share Ax, can differ in it
+    predictable: ClassVar[bool] = False  # it is a function of the loss, so that state evolution predicts it
+
+    def of(self, solution: SparseSolution) -> float:
+        """The value at one minimiser."""
+        raise NotImplementedError
+
+    def values(self, draw: Draw, fits: Fits) -> Array:
+        """The value at each parameter, and NaN where the fit is not certified."""
+        if not self.needs_solution:
+            return getattr(fits, self.name)
+        assert fits.solutions is not None
+        return np.array([np.nan if found is None else self.of(found) for found in fits.solutions], dtype=float)
+
+    def floor(self, draw: Draw) -> float:
+        """A smaller value may be the rounding of 0, and is known only to be small."""
+        return 0.0
+
+    def among_ties(self, draw: Draw, fits: Fits, offsets: Array) -> tuple[Array, Array]:
+        """Bounds on its value at the LS minimiser farthest from x₀, where some of the fits are slack."""
+        values, tied = self.values(draw, fits), fits.slack > 0
+        return np.where(tied, -np.inf, values), np.where(tied, np.inf, values)
+
+    def from_loss(self, loss: Any, eta: Any) -> Any:
+        """Its value where ‖x − x₀‖²/η² is `loss`, if it is `predictable`. It also takes mpmath's numbers."""
+        raise NotImplementedError
+
+    def bounds(self, draw: Draw, fits: Fits, offsets: Array, *, farthest: bool) -> tuple[Array, Array]:
+        """Its least and greatest possible value at each parameter. They are one object if it is known exactly."""
+        if farthest and self.differs_at_ties and (fits.slack > 0).any() and not draw.injective:
+            return self.among_ties(draw, fits, offsets)
+        values, floor = self.values(draw, fits), self.floor(draw)
+        if floor > 0 and (values < floor).any():
+            return np.where(values < floor, 0, values), np.maximum(values, floor)
+        return values, values
