@@ -114,7 +114,7 @@ def test_answers_are_those_of_the_completed_matrix(engine, gauge, eta):
     draws = [one.draw(replace(spike, s=1)), one.draw(spike)]
     for draw, lazy in [(draw, draw.fit(requests)) for draw in draws]:
         assert draw.omission <= (12e-9 if engine == "tail" else 0)
-        for program, dense in draw._fit_arrays(requests, keep_x=False).items():
+        for program, dense in draw._fit_in_full(as_requests(requests), keep_x=False).items():
             for name in QUANTITIES:
                 assert getattr(lazy[program], name) == pytest.approx(getattr(dense, name), rel=1e-4, abs=0)
 
@@ -124,7 +124,7 @@ def test_the_square_root_lasso_converges_near_the_phase_transition():
     model = Model(2000, 1000, 270, eta=1000**-0.5, amplitude=100 / 2000**0.5, force_engine="matrix-free")
     draw, requests = sample().draw(model), {"sqrt": np.array([1.1, 1.3]) / 1000**0.5}
     lazy = draw.fit(requests)["sqrt"]
-    assert lazy.loss == pytest.approx(draw._fit_arrays(requests, keep_x=False)["sqrt"].loss, rel=1e-4)
+    assert lazy.loss == pytest.approx(draw._fit_in_full(as_requests(requests), keep_x=False)["sqrt"].loss, rel=1e-4)
 
 
 def test_a_curve_at_a_moderate_size_is_solved_on_the_same_matrix_in_full():
@@ -194,7 +194,7 @@ def test_a_cut_that_is_too_high_is_lowered_on_the_same_matrix(monkeypatch):
         draw = sample().draw(Model(600, 2000, s, eta=1e-3, force_engine="tail"))
         requests = {"bp": 1e-3 * np.sqrt([1800.0]), "qp": np.array([2e-3]), "ls_offset": np.array([2e-3])}
         lazy = draw.fit(requests)
-        for program, dense in draw._fit_arrays(requests, keep_x=False).items():
+        for program, dense in draw._fit_in_full(as_requests(requests), keep_x=False).items():
             assert lazy[program].loss == pytest.approx(dense.loss, rel=1e-4)
 
 
