@@ -19,7 +19,7 @@ from checks.execution.runner import T
 from checks.execution.settings import Scale, Settings, versions
 from checks.execution.workers import Pool, in_new_process
 from checks.experiment.definition import Measure
-from checks.report import counterexamples, folder
+from checks.report import artwork, counterexamples, folder
 from checks.report.verdicts import Result, Results
 from checks.results import ClaimRecord, RunRecord
 from gaugecheck.errors import InputError
@@ -92,7 +92,10 @@ def run_here(targets: Sequence[Target], settings: Settings, out: Path | None) ->
         run = _record(settings, [str(target) for target in targets if isinstance(target, str | Path)])
 
         def job(check: Check) -> runner.Job[Result]:
-            return _result(check, (yield from pursue(check, settings.seed)), settings, run)
+            result = _result(check, (yield from pursue(check, settings.seed)), settings, run)
+            if out:  # now, while there are workers
+                return replace(result, art=(yield from artwork.illustrate(result.id, artwork.drawing_of(result))))
+            return result
 
         found = progress.run(list(map(job, checks)), _pool(checks, settings), job_label="claims", task_label="batches")
     results = Results(**vars(replace(run, claims=found)), jobs=settings.jobs)

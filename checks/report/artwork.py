@@ -58,19 +58,19 @@ class Drawing:
         return {"pdf": np.frombuffer(document, np.uint8), "svg": np.frombuffer(drawn, np.uint8)}
 
 
+def illustrate(name: str, drawing: Drawing) -> Job[Artwork]:
+    try:
+        (arrays,) = yield [drawing]
+    except Exception as error:  # no picture is worth the verdicts of a whole run
+        print(printable(f"{name} could not be illustrated: {type(error).__name__}: {error}"), file=sys.stderr)
+        return Artwork()
+    return Artwork(arrays["pdf"].tobytes() if drawing.plots else None, *json.loads(arrays["svg"].tobytes()))
+
+
 def draw(drawings: Mapping[str, Drawing], jobs: int | None = 1) -> list[Artwork]:
     """Each drawing, by the name of what it shows. One alone is not worth starting a worker for."""
-
-    def job(name: str, drawing: Drawing) -> Job[Artwork]:
-        try:
-            (arrays,) = yield [drawing]
-        except Exception as error:  # no picture is worth the verdicts of a whole run
-            print(printable(f"{name} could not be illustrated: {type(error).__name__}: {error}"), file=sys.stderr)
-            return Artwork()
-        return Artwork(arrays["pdf"].tobytes() if drawing.plots else None, *json.loads(arrays["svg"].tobytes()))
-
     pool = Pool(jobs if len(drawings) > 1 else 1)
-    return progress.run([job(*named) for named in drawings.items()], pool, job_label="plots")
+    return progress.run([illustrate(*named) for named in drawings.items()], pool, job_label="plots")
 
 
 def drawing_of(result: ClaimRecord) -> Drawing:

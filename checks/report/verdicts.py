@@ -40,6 +40,7 @@ class Result(ClaimRecord, Report):
     run: RunRecord = field(compare=False, metadata=_UNSAVED)  # its seed, scale and versions
     tables: Sequence[Table] | None = field(default=None, compare=False, metadata=_UNSAVED)  # the draws
     attachments: Mapping[str, bytes | None] = field(default_factory=dict, compare=False, metadata=_UNSAVED)  # by suffix
+    art: artwork.Artwork | None = field(default=None, compare=False, metadata=_UNSAVED)  # if its run drew it
 
     def figure(self) -> "Figure":
         """Its plots, two to a row, as a matplotlib figure."""
@@ -111,7 +112,8 @@ class Results(RunRecord, Report):
 
     def files(self, folder: Path) -> Files:
         kept = self.kept_in(folder)
-        drawn = artwork.draw({claim.id: artwork.drawing_of(claim) for claim in self}, self.jobs)
+        late = iter(artwork.draw({claim.id: artwork.drawing_of(claim) for claim in self if not claim.art}, self.jobs))
+        drawn = [claim.art or next(late) for claim in self]
         files: dict[str, Content | None] = {"results.json": kept.json(), "index.html": kept._page(drawn).encode()}
         for (stem, claim), art in zip(self._by_stem().items(), drawn, strict=True):
             files |= {stem + suffix: content for suffix, content in {".pdf": art.pdf, **claim.attachments}.items()}
