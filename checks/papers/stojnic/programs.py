@@ -12,7 +12,6 @@ from checks.experiment import Measured, experiment
 from checks.grid import Grid, Point, grid
 from checks.papers.stojnic.error import constrained, pair, predicted, problem, signal, twins
 from numerics.model import Sample
-from numerics.requests import ProgramName as Program
 from theory import evaluate
 from theory.stojnic.limits import Limits, alpha
 from theory.stojnic.tables import ALPHAS, row
@@ -39,7 +38,7 @@ def _limit(name: str, signed: bool, *settings: float) -> float:
     return float(evaluate(_formulas(signed)[name], dict(zip(("n", "m", "k", "sigma", "M"), settings, strict=True))))
 
 
-def beside_the_lasso(at: Point, sample: Sample, program: Program, **parameters: float) -> dict[str, Any]:
+def beside_the_lasso(at: Point, sample: Sample, program: str, **parameters: float) -> dict[str, Any]:
     """The constrained Lasso, and the error of another program at each named parameter, all on the same data.
 
     The square-root Lasso also gives its objective at the first.
