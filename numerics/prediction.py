@@ -100,12 +100,13 @@ def _evolve(
 ) -> float:
     """An outer search for R, and for each R an inner search for θ/κ."""
     at, ratio = _Moments(math.nan, math.nan, math.nan, math.nan), math.nan
+    root = math.sqrt(m)
 
     def mismatch(kappa: float, ratio: float) -> float:
         nonlocal at
         at = denoiser(kappa, kappa * ratio)
-        spare = m - at.freedom
-        fit = PenalisedFit(kappa * ratio * spare / m, kappa * spare / math.sqrt(m), ratio / math.sqrt(m), at.excess)
+        spare = m - float(at.freedom)
+        fit = PenalisedFit(kappa * ratio * spare / m, kappa * spare / root, ratio / root, at.excess)
         gap = min(spare, program.mismatch(parameter, fit))
         return 0.0 if gap < 0 and at.gauge == 0 and spare > 0 else gap
 
@@ -115,7 +116,7 @@ def _evolve(
         return risk - at.risk if ratio >= 0 else math.nan
 
     risk = noise.find(imbalance, 1e-6)
-    infeasible = program.limits_residual and ratio == 0 and mismatch(math.sqrt(1 + risk / m), 0.0) > 1e-6 * m**0.5
+    infeasible = program.limits_residual and ratio == 0 and mismatch(math.sqrt(1 + risk / m), 0.0) > 1e-6 * root
     found = at.risk
     # With no rows to spare there is no fixed point, and the search ends where rounding has swallowed the 1 in κ².
     spurious = risk > _HUGE * m and not imbalance(2 * risk) > risk / _HUGE
