@@ -14,7 +14,7 @@ class Mean(Statistic):
 
 
 class Variance(Statistic):
-    tex, text = r"\mathrm{{Var}}\left[{}\right]", "variance({})"
+    tex, text = r"\mathrm{{Var}}\left[{}\right]", "var({})"
 
 
 class Median(Statistic):

@@ -49,7 +49,9 @@ class Table:
 
     @cached_property
     def events(self) -> set[str]:
-        """The columns that only say whether something happened."""
+        """The columns that only say whether something happened. A value that is not random is no event."""
+        if self.exact and "draw" not in self.grid.axes:
+            return set()
 
         def binary(ends: list[Any]) -> bool:
             only = all(((end == 0) | (end == 1) | np.isnan(end)).all() for end in ends)

@@ -5,6 +5,7 @@ import pytest
 from mpmath import mp
 
 import checks
+import gaugecheck as gc
 from checks import conjecture
 from checks.experiment.bracket import Bracket
 from checks.experiment.table import Cell, Table
@@ -17,6 +18,9 @@ from numerics.low_noise import SparseCone
 from theory import Claim
 from theory.berk import PAPER
 from theory.language.parsing import parse_claim, parse_trend
+from theory.statement import Equal
+from theory.statistic import Mean
+from theory.symbols import Named
 
 N = np.logspace(3, 10, 8)
 L = np.log(N)
@@ -289,3 +293,12 @@ def test_the_statement_shows_the_tolerance_that_applied():
     shown = [check(claim, {"N": 1000, "s": 100}, tolerance=0.02) for claim in ("dim = 330", "dim <= 400")]
     assert [result.statement for result in shown] == ["dim = 330 (to within 2%)", "dim <= 400"]
     assert "within 2" in shown[0].latex[0]
+
+
+def test_an_exact_value_of_one_is_not_the_frequency_of_an_event():
+    @gc.experiment("exactly-one", gc.grid(N=[1, 2]), exact=True)
+    def one(at, sample):
+        return {"X": 1.0}
+
+    result = gc.check(gc.Claim("exactly-one", statement=Equal(Mean(Named("X")), 1)), one, jobs=1)
+    assert result.verdict.passes, result.reason

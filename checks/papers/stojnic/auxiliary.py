@@ -33,7 +33,7 @@ def two_minima(at: Point, sample: Sample) -> Measured:
 
 
 @experiment(
-    "dual-gordon-comparison", grid(m=[2, 4], n=4, C=3, sigma=1, level=[0, 4, 7.5]), vector=("level",), draws=(8, 32)
+    "dual-gordon-comparison", grid(m=[2, 4], n=4, C=3, sigma=1, level=[0, 4, 7.5]), vector=("level",), draws=(8, 256)
 )
 def two_saddles(at: Point, sample: Sample) -> Measured:
     """ν runs over the m coordinate vectors, and the maximum over a is a norm."""
