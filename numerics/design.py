@@ -1,12 +1,13 @@
-"""Checked arrays, and a dense matrix with what is worth computing once for all its draws."""
+"""Checked arrays, and a matrix with what is worth computing once for all its draws."""
 
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from gaugecheck.errors import InputError
-from numerics.problem import Array
+from numerics.problem import Array, Indices
 
 SQUARABLE = 1e140
 
@@ -49,26 +50,64 @@ def as_vector(name: str, values: Any, length: int | None = None, of: str = "") -
 
 
 class Design:
-    """A real, finite m×N matrix. It is not copied, and must not be changed afterwards."""
+    """A real, finite m×N matrix, with what several solves can share. It must not be changed afterwards.
+
+    Args:
+        A: An array, a scipy sparse matrix, or a `LinearOperator` with an adjoint. Each stays what it is, which `form`
+            names: "array", "sparse" (by columns) or "operator". In each form `A @ x` and `r @ A` are the products.
+
+    >>> Design([[3, 0], [4, 1]]).lengths
+    array([5., 1.])
+    """
 
     form = "array"  # by which a solver says whether it takes the matrix
 
     def __init__(self, A: Any) -> None:
-        self.A = as_real("A", A)
-        if self.A.ndim != 2 or not self.A.size:
+        self.form = "sparse" if hasattr(A, "tocsc") else "operator" if hasattr(A, "matvec") else "array"
+        self.A: Any = as_real("A", A) if self.form == "array" else A
+        if len(self.A.shape) != 2 or 0 in self.A.shape:
             raise InputError(f"A must be a matrix with at least one row and column, but has shape {self.A.shape}")
-        if not self.A.flags.forc:
-            self.A = np.ascontiguousarray(self.A)
-        self.shape: tuple[int, int] = self.A.shape
+        self.shape: tuple[int, int] = (int(self.A.shape[0]), int(self.A.shape[1]))
         # One pass finds the lengths and, through them, any entry that is not finite.
-        lengths = np.sqrt(np.einsum("ij,ij->j", self.A, self.A))
+        with np.errstate(over="ignore"):
+            lengths = np.sqrt(self._adopt())
         ordinary = (lengths > 1 / SQUARABLE) & (lengths < SQUARABLE)
         if np.count_nonzero(ordinary) < len(ordinary):
-            if as_finite("A", self.A[:, ~ordinary]).any():
+            odd = self.A @ (1.0 - ordinary) if self.form == "operator" else self.A[:, ~ordinary]
+            if as_finite("A", odd.data if self.form == "sparse" else odd).any():
                 raise InputError(f"A has a column of length beyond {SQUARABLE:g} or below its reciprocal; rescale it")
             lengths[~ordinary] = lengths.max() or 1.0
-        self.lengths: Array = lengths  # of the columns; a zero column is given a typical one
+        self.lengths: Array = lengths  # of the columns, estimated for an operator; a zero column is given a typical one
         self.visible: Array = ordinary.astype(float)  # 0 for a zero column, else 1
+
+    def _adopt(self) -> Array:
+        """Store A as the solvers take it, and return the squared lengths of its columns."""
+        if self.form == "operator":
+            from numerics.matrix_free import CheckedOperator  # on demand, since scipy.sparse is slow to load
+
+            self.A = CheckedOperator(self.A)
+            return self.A.squared_lengths()
+        if self.form == "sparse":
+            entries = self.A.tocoo()  # duplicates are summed as doubles, since small integers would overflow
+            self.A = scipy.sparse.csc_array((as_real("A", entries.data), (entries.row, entries.col)), self.shape)
+            return self.A.power(2).sum(axis=0)
+        if not self.A.flags.forc:
+            self.A = np.ascontiguousarray(self.A)
+        return np.einsum("ij,ij->j", self.A, self.A)
+
+    def columns(self, places: Indices) -> Array:
+        """Some columns, as an array with m rows. Each costs an operator one product."""
+        if self.form != "operator":
+            return as_real("A", self.A[:, places])
+        block = np.empty((len(places), self.shape[0]))
+        for row, j in zip(block, places, strict=True):
+            row[:] = self.A @ np.eye(1, self.shape[1], j)[0]
+        return block.T
+
+    @cached_property
+    def dense(self) -> "Design":
+        """The same matrix as an array, of 8mN bytes."""
+        return Design(self.columns(np.arange(self.shape[1])) if self.form == "operator" else as_real("A", self.A))
 
     @cached_property
     def gram(self) -> Array:
@@ -88,7 +127,7 @@ class Design:
 
         m, N = self.shape
         lengths = self.lengths[: m + 1]
-        columns = self.A[:, : m + 1] / lengths
+        columns = self.columns(np.arange(len(lengths))) / lengths
         (R,) = qr(columns, mode="r", check_finite=False)
         for j in [*np.flatnonzero(np.abs(R.diagonal()) < 1e-9), *range(m, len(lengths))]:
             d = np.append(solve_triangular(R[:j, :j], -R[:j, j]), 1.0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaugecheck.errors import InputError, unknown
 from numerics.design import Design
-from numerics.engines import implicit, path, proximal
+from numerics.engines import implicit, path, proximal, sparse
 from numerics.engines.forecast import Forecast, forecast
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Denoising
@@ -20,7 +20,7 @@ from numerics.problem import Array, Fits
 from numerics.requests import Request, Requests, ScaledProgram
 from numerics.signals import Signal
 
-SOLVERS = [path.SOLVER, proximal.SOLVER]
+SOLVERS = [path.SOLVER, proximal.SOLVER, sparse.SOLVER]
 """In order of preference."""
 
 ENGINES = ("dense", "matrix-free", "tail", "identity")
