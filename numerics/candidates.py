@@ -1,8 +1,8 @@
 """Where to look for the parameter of least risk.
 
-A few pilot draws, with seeds of their own, trace the risk of QP around its minimum. Candidates are evenly spaced in
-q = ±√(risk/least − 1), so the best is within (step/2)² of the least whatever the curvature. The other programs take the
-gauge and the residual of the same fits. Nothing is assumed of the matrix, the signal or the phase transition.
+A few pilot draws, with a seed of their own, trace the risk of QP around its minimum, and the candidates are evenly
+spaced in its height (see `numerics.tuning`). The other programs take the gauge and the residual of the same fits.
+Nothing is assumed of the matrix, the signal or the phase transition.
 """
 
 import math
@@ -10,20 +10,23 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.random import SeedSequence
 
-from numerics.draw import Draw, Sample
+from numerics.draw import Draw
 from numerics.formulations import QP, Program
 from numerics.laws import NOISES, energy_variance
 from numerics.problem import Array, Uncertified
+from numerics.seeding import numbered_sample
+from numerics.tuning import RiskCurve, Search
 
 if TYPE_CHECKING:
     from numerics.model import Model
 
 _LEVELS = 0.15 * np.array([1, 2, 3, 4, 5, 6.2, 7.6, 9.4])
 _SHARES = np.array([0, 0.01, 0.03, *np.linspace(0.08, 0.92, 11), 0.97, 0.99, 1])
-_ROUNDS = 12
-_PILOT_SECONDS = 0.3
+_SEED, _PILOT_SECONDS = 0x9E3779B9, 0.3
+_ROUNDS, _STEP, _CEILING = 12, 0.45, 1.0  # of the search
+_LOGS = np.concatenate([0.65 * 2.0 ** np.arange(8, -1, -1) - 0.3, [0.15, 0, -0.1], 0.14 - 0.34 * 1.7 ** np.arange(12)])
+"""log λ less a guess at the best, in steps that grow on either side."""
 
 # Where ‖z‖² varies more than the fit does, BP's risk is a function of t = (σ² − mean residual²)/√m. Its minimum lies
 # further below 0 the sparser the signal is, and above 0 for a weak one.
@@ -72,69 +75,51 @@ def pilot(model: "Model") -> Pilot:
     eta = max(model.eta, 1e-8 * model.tau_star) or 1.0
     recoverable = model.dim < model.m or model.engine == "identity"
     count = int(max(min(2 + 400 / (1 + model.dim), 32, _PILOT_SECONDS / model.cost), 1 + (model.cost < 1)))
-    seeds = SeedSequence(0x9E3779B9).spawn(count + 1)
-    draws = [Sample(seed, seeds[0]).draw(replace(model, eta=eta)) for seed in seeds[1:]]
+    draws = [numbered_sample(_SEED, (), number).draw(replace(model, eta=eta)) for number in range(count)]
     noise = eta if recoverable else math.hypot(eta, model.amplitude * math.sqrt(model.s / model.m))
-    start = math.log(noise * (model.cone.t or 1.0)) + math.log(max(1 - model.dim / model.m, 0.1)) / 2
+    guess = noise * (model.cone.t or 1.0) * math.sqrt(max(1 - model.dim / model.m, 0.1))
 
-    table = _search(draws, start)
-    if not len(table):
+    curve, means = _trace(draws, guess)
+    if curve.least == math.inf:
         raise Uncertified("no pilot solve of QP was certified, so the best parameter cannot be located")
-    q, best = _levels(table)
+    q, best, table = curve.heights, curve.best, np.array([means[value] for value in curve.parameters])
     places = [np.array([best])]
     for side in np.arange(best, -1, -1), np.arange(best, len(q)):
         heights = np.maximum.accumulate(q[side])
         places.append(np.interp(_LEVELS * min(heights[-1] / _LEVELS[-1], 1), heights, side))
     chosen = np.unique(np.concatenate(places))
-    logs, _, offsets, squares, _ = (np.interp(chosen, np.arange(len(q)), column) for column in table.T)
+    logs, offsets, squares, _ = (np.interp(chosen, np.arange(len(q)), column) for column in table.T)
     scale = model.eta / eta if recoverable else 1.0
-    vanishes = bool(table[-1, 4] == 0 and q[-1] < 1)
+    vanishes = bool(table[-1, -1] == 0 and q[-1] < 1)
     return Pilot(scale * np.exp(logs), scale * offsets, squares, int(chosen.searchsorted(best)), scale * eta, vanishes)
 
 
-def _search(draws: list[Draw], start: float) -> Array:
-    """Widen a grid of log λ until the risk has tripled or levelled off on both sides, and refine its steep parts."""
-    table, tried, new = np.empty((0, 5)), [], start + np.array([-0.2, -0.1, -0.04, 0, 0.05, 0.15, 0.35])
+def _trace(draws: list[Draw], guess: float) -> tuple[RiskCurve, dict[float, Array]]:
+    """QP's risk where it is known; and for each λ its logarithm, and the mean offset, squared residual and gauge."""
+    search = Search(guess * np.exp(_LOGS), np.abs(_LOGS) < 0.4, finest=0.004, accuracy=1e-6, negligible=0.1)
+    means: dict[float, Array] = {}
+    wanted = search.ask(_STEP, _CEILING)
     for _ in range(_ROUNDS):
-        tried += list(new)
-        table = np.vstack([table, _means(draws, new)])
-        table = table[np.isfinite(table).all(axis=1)]
-        table = table[table[:, 0].argsort()]
-        if not len(table):
-            new = max(tried) + np.array([0.5, 1, 2, 4])
-            continue
-        (q, best), logs, sizes = _levels(table), table[:, 0], table[:, 4]
-        signed = np.where(np.arange(len(q)) < best, -q, q)
-        steep = (np.diff(signed) > 0.35) & (np.minimum(q[1:], q[:-1]) < 0.8) & (np.diff(logs) > 0.004)
-        wanted, span = list((logs[1:] + logs[:-1])[steep] / 2), logs[-1] - logs[0]
+        losses, *others = np.stack([_measured(draw, wanted) for draw in draws], axis=1)
+        search.tell(wanted, losses)
+        means |= zip(wanted, np.array([np.log(wanted), *np.mean(others, axis=1)]).T, strict=True)
+        curve = search.curve
+        logs, *_, sizes = np.array([means[value] for value in curve.parameters]).T
         # A gauge that has stopped growing as λ falls marks interpolation.
-        growing = len(q) < 2 or sizes[0] == 0 or sizes[0] - sizes[1] > 0.002 * (sizes[0] - sizes[-1])
-        # The risk may level off below its triple as λ falls, and each solve is dearer than the last.
-        enough = _LEVELS[-1] if logs[best] - logs[0] < 1 else _LEVELS[3]
-        if q[0] < enough and logs[0] == min(tried) and growing:
-            wanted.append(logs[0] - 0.1 - 0.7 * (logs[best] - logs[0] if best else span))
-        if q[-1] < _LEVELS[-1] and logs[-1] == max(tried) and sizes[-1] > 0:
-            wanted.append(logs[-1] + 0.1 + span)
-        if not len(new := np.setdiff1d(wanted, tried)):
+        growing = sizes[0] == 0 or sizes[0] - sizes[1] > 0.002 * (sizes[0] - np.nanmin(sizes, initial=np.inf))
+        # The risk may level off below its double as λ falls, and each solve is dearer than the last.
+        enough = logs[curve.best] - logs[0] >= 1 and curve.heights[0] >= _LEVELS[3]
+        wanted = search.ask(_STEP, _CEILING, weaker=int(growing and not enough), stronger=int(sizes[-1] != 0))
+        if not len(wanted):
             break
-    return table
+    return curve.known, means
 
 
-def _means(draws: list[Draw], logs: Array) -> Array:
-    """A row for each λ: its logarithm, and the mean loss, offset, squared residual and gauge."""
-    rows = []
-    for draw in draws:
-        model, fits = draw.model, draw.solve(QP, np.exp(logs))
-        squares = (fits.residual / model.eta) ** 2
-        if model.noise_law.name in NOISES:
-            # Most of the residual's variation is that of ‖z‖², whose mean is known.
-            squares += (model.m - draw.energy) * np.minimum(squares / draw.energy, 1)
-        rows.append([fits.loss, fits.gauge - draw.tau_star, squares, fits.gauge])
-    return np.array([logs, *np.mean(rows, axis=0)]).T
-
-
-def _levels(table: Array) -> tuple[Array, int]:
-    """|q| at each λ, and the first place where the risk is least."""
-    risks = table[:, 1]
-    best = int(np.argmax(risks <= risks.min() * (1 + 1e-6)))
-    return np.sqrt((risks - risks[best]).clip(0) / max(risks[best], 0.1)), best
+def _measured(draw: Draw, multipliers: Array) -> Array:
+    """Rows for the loss, the offset, the squared residual and the gauge."""
+    model, fits = draw.model, draw.solve(QP, multipliers)
+    squares = (fits.residual / model.eta) ** 2
+    if model.noise_law.name in NOISES:
+        # Most of the residual's variation is that of ‖z‖², whose mean is known.
+        squares += (model.m - draw.energy) * np.minimum(squares / draw.energy, 1)
+    return np.array([fits.loss, fits.gauge - draw.tau_star, squares, fits.gauge])

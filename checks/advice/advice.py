@@ -8,14 +8,15 @@ from checks.advice import pictures, scalings
 from checks.advice.given import settings_line
 from checks.advice.problem import Scenario
 from checks.advice.recommendation import margins, percent, recommend
-from checks.advice.search import Curves
-from checks.advice.tuning import CONFIDENCE, SYMBOLS, Tuning, tune
+from checks.advice.tuning import CONFIDENCE, Tuning, tune
 from checks.execution.settings import Settings, versions
 from checks.grid import number
 from checks.report import artwork, page
 from checks.report.folder import Files, Report
 from checks.report.formats import as_csv, as_frame, as_json
 from gaugecheck.escapes import printable
+from numerics.formulations import PROGRAMS, QP, Program
+from numerics.tuning import Search
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -96,12 +97,9 @@ class Advice(Report):
         return self._page(notebook=True)[0]
 
 
-def conclude(problem: Scenario, curves: Curves, settings: Settings) -> Advice:
+def conclude(problem: Scenario, searches: dict[Program, Search], settings: Settings) -> Advice:
     model = problem.model
-    programs = {
-        program.removesuffix("_offset"): tune(program, curve, model.tau_star if program == "ls_offset" else 0.0)
-        for program, curve in curves.items()
-    }
+    programs = {each.name: tune(each, search, each.origin(model.tau_star)) for each, search in searches.items()}
     notes = [note for tuning in programs.values() for note in tuning.notes]
     if programs["ls"].tolerance[1] is None:
         notes.append(
@@ -111,7 +109,7 @@ def conclude(problem: Scenario, curves: Curves, settings: Settings) -> Advice:
     if all(tuning.tolerance[1] is None for name, tuning in programs.items() if name != "ls"):
         notes.append("No program halves the risk of the most regularised fit: the data say little about this signal.")
     alpha = scalings.as_given(model.signal_law.f, programs["qp"].best_parameter, model.m)
-    draws = len(curves["qp"].losses)
+    draws = len(searches[QP].curve.losses)
     return Advice(
         1, settings.seed, settings.scale, versions(), problem.given, draws, *recommend(programs), alpha, notes, programs
     )
@@ -129,7 +127,7 @@ def _row(name: str, tuning: Tuning) -> tuple[str, ...]:
     under, over = margins(tuning) if tuning.best_parameter else (0, 0)
     return (
         name.upper(),
-        f"{SYMBOLS[name]} = {shown(tuning.best_offset)}",
+        f"{PROGRAMS[name].symbol} = {shown(tuning.best_offset)}",
         f"{number(tuning.risk)} [{number(low)}, {'∞' if high is None else number(high)}]",
         " to ".join(map(shown, tuning.tolerance_offsets)),
         f"{'−' * (under > 0)}{percent(under)}, +{percent(over)}".replace("∞%", "∞") if tuning.best_parameter else "",

@@ -50,9 +50,8 @@ def advise(
     if out is not None:
         reserve(Path(out), FILES)
     pool = replace(settings.pool, files=tuple(posed.files.seen))
-    (curves,) = progress.run([trace(posed, settings.seed, scale, draws)], pool, task_label="batches")
-    posed.files.require_unchanged()
-    advice = conclude(posed, curves, settings)
+    (searches,) = progress.run([trace(posed, settings.seed, scale, draws)], pool, task_label="batches")
+    advice = conclude(posed, searches, settings)
     if out is not None:
         advice.report(out)
     return advice

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from checks.advice.tuning import Point, Tuning
+from checks.advice.tuning import RiskPoint, Tuning
 from checks.results import Plot, Series
 
 _AXES = {"ls": r"\tau - f(x_0)", "qp": r"\lambda", "bp": r"\sigma"}
 _HEIGHT = 4  # times the least risk, up to which a curve is shown
 
 
-def _valley(tuning: Tuning) -> Sequence[Point]:
+def _valley(tuning: Tuning) -> Sequence[RiskPoint]:
     """The points around the least risk, without the far reaches of a final plateau."""
     risks = np.array([point.risk for point in tuning.curve])
     changing = np.flatnonzero(~np.isclose(risks, risks[-1], rtol=1e-3, atol=0))

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Mapping
 
-from checks.advice.tuning import SYMBOLS, Tuning
+from checks.advice.tuning import Tuning
 from checks.grid import number
+from numerics.formulations import PROGRAMS
 
 FORGIVING = 1.5  # the least ratio of the ends of a tolerance that can be hit without knowing x₀
 WORTHWHILE = 0.9  # the share of another program's risk below which a change pays
@@ -42,7 +43,7 @@ def percent(share: float) -> str:
 
 
 def leeway(name: str, tuning: Tuning) -> str:
-    symbol, (low, high) = SYMBOLS[name], tuning.tolerance
+    symbol, (low, high) = PROGRAMS[name].symbol, tuning.tolerance
     if high is None:
         return f"stays within twice that for every {symbol}" + (f" above {number(low)}" if low else "")
     if low == 0:

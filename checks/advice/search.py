@@ -1,113 +1,118 @@
 """Tracing the three risk curves. A few draws find where each one bends; all the draws then measure it there."""
 
 import math
-from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from dataclasses import replace
 
 import numpy as np
 
-from checks.advice.curve import Curve
-from checks.advice.ladders import Ladder, ladders
+from checks.advice import grids
+from checks.advice.losses import losses
 from checks.advice.problem import Scenario
-from checks.advice.trials import Trials, draw_of, only_noise_varies
 from checks.execution.runner import Job
 from checks.execution.settings import Scale
-from checks.experiment.definition import FULL_SCALE_FACTOR
+from checks.experiment.batch import Together, batch_at, is_storable, one_point, simulate
+from checks.experiment.definition import FULL_SCALE_FACTOR, Experiment
 from gaugecheck.errors import InputError
-from numerics.gauges import L1Family
-from numerics.model import Model
+from numerics.design import as_design
+from numerics.engines import choice, path
+from numerics.formulations import QP, Program
+from numerics.model import Draw
 from numerics.problem import Array
-from numerics.requests import ProgramName as Program
+from numerics.tuning import RiskCurve, Search
 
-Curves: TypeAlias = dict[Program, Curve]
-
-_PILOT_STEP, _STEP, _CEILING = 0.13, 0.25, 1.05  # in the heights of `Curve`
+_PILOT_STEP, _STEP, _CEILING = 0.13, 0.25, 1.05  # in the heights of `RiskCurve`
 _PATH_CEILING = 1.4  # a pilot overshoots where a further round would have to trace every path again
+_LONG_PATH = 500  # non-zeros, beyond which overshooting costs more than a further round
 _MOST_ROUNDS = 40
 _SECONDS, _FEWEST, _MOST = 10.0, 16, 400  # for one pass over the draws, at the quick scale
 
 
-def trace(problem: Scenario, seed: int, scale: Scale, draws: int | None) -> Job[Curves]:
+def trace(problem: Scenario, seed: int, scale: Scale, draws: int | None) -> Job[dict[Program, Search]]:
     """Every parameter of every program meets the same draws, so the curves are smooth and comparable."""
-    model = problem.model
-    rungs = ladders(draw_of(model, seed, 0))
-    cheap = _on_a_path(model) and model.m * model.N < 10**5
-    pilot = _Search(problem, seed, min(_FEWEST if cheap else 4, draws or _FEWEST))
-    ceiling = _PATH_CEILING if _on_a_path(model) else _CEILING
-    rough = yield from pilot.refine((yield from pilot.begin(rungs)), _PILOT_STEP, ceiling)
-    grids = {program: curve.worthwhile(ceiling) for program, curve in rough.items()}
+    tracer = _Tracer(problem, seed)
+    cheap = tracer.on_a_path and problem.model.m * problem.model.N < 10**5
+    pilot, ceiling = min(_FEWEST if cheap else 4, draws or _FEWEST), _PATH_CEILING if tracer.on_a_path else _CEILING
+    yield from tracer.refine(pilot, _PILOT_STEP, ceiling)
+    for search in (searches := tracer.searches).values():
+        search.curve = _worthwhile(search, ceiling)
     if draws is None:
-        supports = [pilot.supports[program, value] for program, curve in grids.items() for value in curve.parameters]
-        draws = int(np.clip(_SECONDS / _cost(model, supports), _FEWEST, _MOST))
-        draws *= FULL_SCALE_FACTOR if scale == "full" else 1
-    search = _Search(problem, seed, draws)
-    return (yield from search.refine((yield from search.extend(grids, pilot.draws)), _STEP, _CEILING))
+        draws = int(np.clip(_SECONDS / tracer.cost(), _FEWEST, _MOST)) * (FULL_SCALE_FACTOR if scale == "full" else 1)
+    if draws > pilot:
+        more = yield from tracer.solve({p: search.curve.parameters for p, search in searches.items()}, draws, pilot)
+        for program, search in searches.items():
+            search.curve = replace(search.curve, losses=np.vstack([search.curve.losses, more[program]]))
+    yield from tracer.refine(draws, _STEP, _CEILING)
+    return searches
 
 
-@dataclass
-class _Search:
-    problem: Scenario
-    seed: int
-    draws: int
-    supports: dict[tuple[Program, float], float] = field(default_factory=dict)  # mean non-zeros, by parameter
+def draw_of(problem: Scenario, seed: int, number: int) -> Draw:
+    """Its randomness depends on the seed and the number alone, so that rescaled data meet the same noise."""
+    return batch_at(_experiment(problem, {}, 1, 1), 0, seed).sample(number).draw(problem.model)
 
-    def begin(self, ladders: dict[Program, Ladder]) -> Job[Curves]:
-        first = {program: ladder.first for program, ladder in ladders.items()}
-        losses, accuracy = (yield from self._losses(first, range(self.draws))), self.problem.model.accuracy
-        return {program: Curve(ladders[program], accuracy, first[program], losses[program]) for program in ladders}
 
-    def extend(self, curves: Curves, done: int) -> Job[Curves]:
-        """The same parameters on the rest of the draws."""
-        if done == self.draws:
-            return curves
-        more = yield from self._losses({name: c.parameters for name, c in curves.items()}, range(done, self.draws))
-        return {name: replace(c, losses=np.vstack([c.losses, more[name]])) for name, c in curves.items()}
+def _experiment(problem: Scenario, requests: dict[Program, Array], draws: int, batch: int) -> Experiment:
+    plan = problem.model, {program: values.tolist() for program, values in requests.items()}
+    storable = is_storable(problem.model)
+    return one_point("advice", Together(losses), plan, draws, batch=batch, files=problem.files, storable=storable)
 
-    def refine(self, curves: Curves, step: float, ceiling: float) -> Job[Curves]:
-        """Solve at whichever parameters the curves ask for, until they ask for none."""
+
+class _Tracer:
+    """Solves at whichever parameters the searches ask for."""
+
+    def __init__(self, problem: Scenario, seed: int) -> None:
+        self.problem, self.seed = problem, seed
+        other_image = (draw := draw_of(problem, seed, 1)).A @ draw.x0
+        design = as_design((draw := draw_of(problem, seed, 0)).A)
+        self.searches = grids.searches(draw, design)
+        self.only_noise_varies = np.array_equal(draw.A @ draw.x0, other_image)
+        self.on_a_path = choice.solver_for(design.form, problem.model.signal_law.f, QP) is path.SOLVER
+        self.supports: dict[tuple[Program, float], float] = {}  # mean non-zeros, by parameter
+
+    def solve(self, requests: dict[Program, Array], draws: int, first: int = 0) -> Job[dict[Program, Array]]:
+        experiment = _experiment(self.problem, requests, draws, 25 if self.only_noise_varies else 8)
+        (found,) = yield from simulate([experiment], self.seed, first)
+        for program, values in requests.items():
+            sizes = np.nan_to_num(found[f"{program.name} support"]).mean(axis=0)
+            self.supports |= {(program, value): size for value, size in zip(values, sizes, strict=True)}
+        return {program: found[program.name] for program in requests}
+
+    def refine(self, draws: int, step: float, ceiling: float) -> Job[None]:
         for turn in range(_MOST_ROUNDS):
-            wanted = {program: curve.wanted(step, ceiling, self._reach(turn)) for program, curve in curves.items()}
+            wanted = {p: search.ask(step, ceiling, weaker=self._stride(turn)) for p, search in self.searches.items()}
             if not (wanted := {program: values for program, values in wanted.items() if len(values)}):
                 break
-            losses = yield from self._losses(wanted, range(self.draws))
-            curves = curves | {program: curves[program].joined(wanted[program], losses[program]) for program in wanted}
-        if any(curve.least == math.inf for curve in curves.values()):
+            for program, found in (yield from self.solve(wanted, draws)).items():
+                self.searches[program].tell(wanted[program], found)
+        if any(search.curve.least == math.inf for search in self.searches.values()):
             raise InputError("a program passed its optimality test at no parameter; raise `eta`, or check the matrix")
-        return curves
 
-    def _reach(self, turn: int) -> int | None:
-        """How many further rungs to try; None for all.
+    def _stride(self, turn: int) -> int | None:
+        """How many weaker parameters to try at once; None for all.
 
         Each iterative solve is far dearer than the one before. A path costs what its far end does, and every round
         traces it again.
         """
-        model = self.problem.model
-        if not _on_a_path(model):
-            return 1
-        return None if max(self.supports.values(), default=0) >= 0.9 * min(model.m, model.N) else 2 + turn
+        model, depth = self.problem.model, max(self.supports.values(), default=0)
+        if self.on_a_path and depth >= 0.9 * min(model.m, model.N):
+            return None
+        return 2 + turn if self.on_a_path and depth < _LONG_PATH else 1
 
-    def _losses(self, requests: dict[Program, Array], numbers: range) -> Job[dict[Program, Array]]:
-        """The tasks' bounds depend on the problem alone, and not on the number of workers."""
-        model, files = self.problem.model, self.problem.files
-        count = 2 * math.ceil(len(numbers) / (50 if only_noise_varies(model) else 16))
-        size = math.ceil(len(numbers) / count)
-        parts = [numbers[start : start + size] for start in range(0, len(numbers), size)]
-        batches = yield [Trials(model, files, self.seed, part, requests) for part in parts]
-        for program, values in requests.items():
-            sizes = np.nan_to_num(np.vstack([batch[f"{program} support"] for batch in batches])).mean(axis=0)
-            self.supports |= {(program, value): size for value, size in zip(values, sizes, strict=True)}
-        return {program: np.vstack([batch[program] for batch in batches]) for program in requests}
+    def cost(self) -> float:
+        """CPU seconds for one draw, roughly, from the non-zeros of each of its solves. Nothing is timed."""
+        supports = [self.supports[p, value] for p, search in self.searches.items() for value in search.curve.parameters]
+        model, depth = self.problem.model, max(supports)
+        entries = model.m * model.N
+        if not self.on_a_path:
+            return len(supports) * (4e-3 + 2e-8 * entries)
+        solving = 2e-3 + depth * (1e-5 + 1e-11 * entries + 6e-11 * depth * model.N)
+        return solving if self.only_noise_varies else 1.5 * solving + 1e-8 * entries
 
 
-def _on_a_path(model: Model) -> bool:
-    return isinstance(model.signal_law.f, L1Family)
-
-
-def _cost(model: Model, supports: list[float]) -> float:
-    """CPU seconds for one draw, roughly, from the non-zeros of each of its solves. Nothing is timed."""
-    entries = model.m * model.N
-    if not _on_a_path(model):
-        return len(supports) * (4e-3 + 2e-8 * entries)
-    depth = max(supports)
-    solving = 2e-3 + depth * (1e-5 + 1e-11 * entries + 6e-11 * depth * model.N)
-    return solving if only_noise_varies(model) else 1.5 * solving + 1e-8 * entries
+def _worthwhile(search: Search, ceiling: float) -> RiskCurve:
+    """The known parameters, without the least regularised ones after the first that is above the ceiling."""
+    curve = search.curve.known
+    weakness = search.weakening * curve.parameters
+    if curve.heights[weakness.argmin()] ** 2 <= curve.accuracy:
+        return curve  # x = 0 is best, so all the rest is above the ceiling, and yet cheap
+    last = weakness[curve.heights <= ceiling].max()
+    return curve[weakness <= weakness[weakness > last].min(initial=math.inf)]

@@ -6,20 +6,19 @@ from typing import TypeAlias
 
 import numpy as np
 
-from checks.advice.curve import Curve
 from checks.inference import confidence
 from checks.results import finite
+from numerics.formulations import Program
 from numerics.problem import Array
-from numerics.requests import ProgramName as Program
+from numerics.tuning import Search
 
 CONFIDENCE = 0.99
-SYMBOLS = {"ls": "τ", "qp": "λ", "bp": "σ"}
 Range: TypeAlias = tuple[float, float | None]
 """The upper end is None if there is none."""
 
 
 @dataclass(frozen=True)
-class Point:
+class RiskPoint:
     parameter: float
     offset: float  # from the program's `origin`
     risk: float
@@ -39,7 +38,7 @@ class Tuning:
     best_offset: float
     tolerance_offsets: Range
     notes: list[str]
-    curve: list[Point]
+    curve: list[RiskPoint]
 
     @property
     def span(self) -> float:
@@ -48,35 +47,31 @@ class Tuning:
         return 1.0 if high == low else math.inf if high is None or low == 0 else high / low
 
 
-def tune(program: Program, searched: Curve, origin: float) -> Tuning:
-    curve, name = searched.known, program.removesuffix("_offset")
-    label, symbol, values = name.upper(), SYMBOLS[name], curve.parameters
-    best, notes = float(values[curve.best]), []
-    below, above = curve.doubling(-1), curve.doubling(1)
-    ends = searched.ladder.rungs.min(), searched.ladder.rungs.max()
-
-    low = below[0] if below else float(values[0])
-    high = above[0] if above else None if values[-1] == ends[1] else float(values[-1])
-    if (not below and low > ends[0]) or (not above and high is not None):
+def tune(program: Program, search: Search, origin: float) -> Tuning:
+    searched, curve, label, symbol = search.curve, search.curve.known, program.name.upper(), program.symbol
+    best, notes = float(curve.parameters[curve.best]), []
+    (low, below), (edge, above) = curve.crossing(-1), curve.crossing(1)
+    high = None if math.isnan(above) and edge == search.coarse.max() else edge
+    if (math.isnan(below) and low > search.coarse.min()) or (math.isnan(above) and high is not None):
         notes.append(
             f"{label} failed its optimality test past one end of its tolerance. The true range may be wider, "
             f"and a better {symbol} may lie there."
         )
     elif np.isnan(searched.risks[(searched.parameters > low) & (searched.parameters < (high or math.inf))]).any():
         notes.append(f"{label} failed its optimality test at some {symbol} within its tolerance; those are left out.")
-    if below and below[1] == math.inf and program == "bp":
+    if below == math.inf and program.limits_residual:
         notes.append(
             "BP's tolerance starts where it became feasible on every draw: below that, no x fits some y closely "
             f"enough. About one new draw in {len(curve.losses) + 1} would be infeasible at that end."
         )
     if high is None and (curve.risks[curve.best :] <= curve.least * (1 + curve.accuracy)).all():
         notes.append(f"For {label}, every larger {symbol} does as well as the one shown.")
-        best *= 1 if name == "ls" else 2  # clear of the edge, which the next draw could move
+        best *= 2 if program.direction > 0 else 1  # clear of the edge, which the next draw could move
 
     feasible = curve[np.isfinite(curve.risks)]
     lows, highs = _intervals(feasible.losses)
     # The most regularised parameter is fixed in advance, so its risk bounds the least without any holding out.
-    unflattered = min(_intervals(_held_out(feasible.losses))[1][0], highs[0 if name == "ls" else -1])
+    unflattered = min(_intervals(feasible.held_out(feasible.losses)[:, None])[1][0], highs[:: search.weakening][0])
     return Tuning(
         best_parameter=origin + best,
         risk=float(feasible.risks[feasible.best]),
@@ -87,16 +82,10 @@ def tune(program: Program, searched: Curve, origin: float) -> Tuning:
         tolerance_offsets=(low, high),
         notes=notes,
         curve=[
-            Point(origin + offset, offset, risk, least, finite(most))
+            RiskPoint(origin + offset, offset, risk, least, finite(most))
             for offset, risk, least, most in np.array([feasible.parameters, feasible.risks, lows, highs]).T.tolist()
         ],
     )
-
-
-def _held_out(losses: Array) -> Array:
-    """Each draw's loss at the parameter that the other half of the draws prefers, so that choosing flatters none."""
-    halves = losses[::2], losses[1::2]
-    return np.concatenate([half[:, other.mean(axis=0).argmin()] for half, other in (halves, halves[::-1])])[:, None]
 
 
 def _intervals(losses: Array) -> tuple[Array, Array]:

@@ -9,12 +9,7 @@ from typer import Argument
 from checks.cli.options import Jobs, Json, Out, Scale, Scheduler, Seed, Size
 from gaugecheck.escapes import printable
 
-Names = Annotated[
-    list[str] | None,
-    Argument(
-        help="berk-1 … berk-15, stojnic-3, stojnic-4, stojnic-table-1 … stojnic-table-4, or globs.  [default: all]"
-    ),
-]
+Names = Annotated[list[str] | None, Argument(help="Names or globs, such as berk-4 or 'stojnic-*'.  [default: all]")]
 
 
 def figures(

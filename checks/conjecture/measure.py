@@ -19,7 +19,6 @@ from numerics.problem import Array, Fits
 from numerics.quantities import ERROR, LOSS, Quantity
 
 CANDIDATES = 20
-CANDIDATE = "#"  # R#3 is measure R at its fourth candidate parameter, until the best is chosen
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,10 @@ class View:
 
 
 def measure(at: Point, sample: Sample) -> Measured:
-    """Every measure at every point of a cell, with one call to the solver for each distinct model."""
+    """Every measure at every point of a cell, with one call to the solver for each distinct model.
+
+    A measure at `best` has a last axis for its candidates, until one of them is chosen.
+    """
     plans = [plan.with_candidates() for point in at.plans for plan in point]
     solved, key = dict(_solve(plans, sample)), int(sample.rng.integers(2**63))
     columns: dict[str, list[Bracket]] = defaultdict(list)
@@ -104,16 +106,8 @@ def measure(at: Point, sample: Sample) -> Measured:
             loss = _quantity(plan, LOSS if draw.model.eta else ERROR, draw, fits, parameters)
             columns[f"{plan.name}.risk"].append(Bracket.exactly(loss.low))
             columns[f"{plan.name}.parameter"].append(Bracket.exactly(np.array(plan.parameters) + plan.origin))
-    return dict(_by_candidate(columns))
-
-
-def _by_candidate(columns: dict[str, list[Bracket]]) -> Iterator[tuple[str, Any]]:
-    """An exact value goes as a plain array, which stays one of truth values if it is."""
-    for name, points in columns.items():
-        table = join(points, np.array)
-        count = table.low.shape[1]
-        for index in range(count):
-            yield f"{name}{CANDIDATE}{index}" if count > 1 else name, (table.low if table.is_exact else table)[:, index]
+    tables = {name: join(points, lambda ends: np.array([ends])) for name, points in columns.items()}
+    return {name: table if table.low.shape[2] > 1 else table[..., 0] for name, table in tables.items()}
 
 
 def _solve(plans: list[Plan], sample: Sample) -> Iterator[tuple[int, tuple[Fits, Array]]]:

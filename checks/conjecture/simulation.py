@@ -14,6 +14,7 @@ from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import Scope, names_a_file
 from checks.execution.fingerprint import UserFiles
 from checks.execution.settings import Scale
+from checks.experiment.batch import is_storable
 from checks.experiment.definition import Experiment
 from checks.experiment.facts import SHARE
 from checks.grid import CHOICE, Grid, describe
@@ -112,7 +113,7 @@ def experiment(
     draws = _draws(conjecture, seconds, len(points) * len(measures), scale, revision.spent)
     if revision.spent and draws[0] * seconds > BUDGET[scale] - revision.spent:
         raise InputError("the budget is spent")
-    live = any(callable(p.python) or (p.model and not isinstance(p.model.gauge, str)) for at in points for p in at)
+    live = any(callable(p.python) or (p.model and not is_storable(p.model)) for at in points for p in at)
     fixed = any(p.model and p.model.fixed_matrix for at in points for p in at)
     given = {p.model.matrix_law.name in ("file", "identity") for at in points for p in at if p.model} == {True}
     sentences = [_sentence(name, entry) for name, entry in measures.items()]

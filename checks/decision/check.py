@@ -8,8 +8,7 @@ import sympy as sp
 
 from checks.experiment.definition import Experiment
 from checks.experiment.table import Table
-from checks.results import ClaimRecord as Result
-from checks.results import Remedy
+from checks.results import ClaimRecord, Remedy
 from theory import Claim
 from theory.statement import Statement, Toward
 
@@ -43,7 +42,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Outcome:
-    result: Result
+    result: ClaimRecord
     tables: Sequence[Table] = ()
     failure: Exception | None = None
     experiments: Sequence[Experiment] = ()

@@ -1,18 +1,15 @@
 """From a claim to its result: draw, judge, and draw again until it is decided."""
 
 from dataclasses import replace
-from itertools import islice
 
-import numpy as np
 import sympy as sp
 
 from checks.decision import summary
 from checks.decision.check import Check, Outcome
 from checks.execution.runner import Job
-from checks.execution.store import Arrays
-from checks.experiment.batch import OMISSION, batches, columns_of, common_names
+from checks.experiment.batch import OMISSION, tabulate
 from checks.experiment.definition import Experiment, prepared
-from checks.experiment.table import Cell, Table
+from checks.experiment.table import Table
 from checks.inference import study
 from checks.inference.judge import Judge
 from checks.results import Finding, Verdict, weakest
@@ -41,11 +38,7 @@ def _decide(check: Check, seed: int) -> Job[Outcome]:
     looks, more = dict.fromkeys(check.experiments, 0), list(check.experiments)
     while True:
         looks |= {experiment: looks[experiment] + 1 for experiment in more}
-        wanted = {e: [list(batches(e, cell, looks[e], seed)) for cell in range(len(e.cells))] for e in more}
-        arrived = iter((yield [batch for cells in wanted.values() for cell in cells for batch in cell]) if more else [])
-        for experiment in more:
-            experiment.files.require_unchanged()
-        tables |= {e: tabulate(e, [list(islice(arrived, len(cell))) for cell in cells]) for e, cells in wanted.items()}
+        tables |= yield from tabulate({e: e.looks()[looks[e] - 1] for e in more}, seed)
         if any(experiment.origin for experiment in check.experiments):
             check = _matched(check, list(tables.values()))
         judge = Judge(claim, [check.data] if check.data else list(tables.values()), check.cases)
@@ -102,12 +95,3 @@ def _revised(check: Check, unsettled: list[Finding], spent: float) -> Check | No
     """The check with the first remedy that can be applied, other than more draws."""
     remedies = [finding.remedy for finding in unsettled if finding.remedy and finding.remedy.kind != "draws"]
     return next((revised for one in remedies if check.revise and (revised := check.revise(one, spent))), None)
-
-
-def tabulate(experiment: Experiment, cells: list[list[Arrays]]) -> Table:
-    gather = experiment.gather or dict
-    made = [
-        Cell(np.concatenate(calls), gather(columns_of(a))) for calls, a in zip(experiment.cells, cells, strict=True)
-    ]
-    common_names([cell.columns for cell in made])
-    return Table(experiment.name, experiment.grid, made, experiment.exact, experiment.margins, experiment.facts)

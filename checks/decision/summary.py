@@ -10,9 +10,7 @@ from checks.experiment.table import Table
 from checks.inference.estimator import INTERVAL, POINT, Estimator
 from checks.inference.judge import Judge, by_trend, overall
 from checks.inference.rules.sides import percent
-from checks.results import ClaimRecord as Result
-from checks.results import Control, ExperimentRecord, Finding, Measurement, Note, Verdict, finite
-from checks.results import Phrase as Term
+from checks.results import ClaimRecord, Control, ExperimentRecord, Finding, Measurement, Note, Phrase, Verdict, finite
 from theory import latex, text
 from theory.language.parsing import symbol
 from theory.statement import Equal, Statement, Tends, parts, relation_of
@@ -25,11 +23,11 @@ _UNEXTENDED = (
 )
 
 
-def stated(check: Check) -> Result:
+def stated(check: Check) -> ClaimRecord:
     """All that is known before any draw."""
     claim, source = check.claim, check.claim.source
     statements = [] if claim.statement is None else [claim.statement]
-    return Result(
+    return ClaimRecord(
         id=claim.id,
         verdict=Verdict.INCONCLUSIVE,
         reason="",
@@ -41,9 +39,9 @@ def stated(check: Check) -> Result:
         source=str(source or ""),
         statement="".join(check.typed.get(statement) or text(statement) for statement in statements),
         latex=[latex(part) for statement in statements for part in parts(statement)],
-        given=[Term(words=given) if isinstance(given, str) else Term(latex(given)) for given in claim.given],
+        given=[Phrase(words=given) if isinstance(given, str) else Phrase(latex(given)) for given in claim.given],
         symbols=[
-            Term(s.tex + ("" if s.definition is None else f" = {_short(s.definition)}"), s.meaning)
+            Phrase(s.tex + ("" if s.definition is None else f" = {_short(s.definition)}"), s.meaning)
             for s in symbols_in(*statements, *claim.conditions, *claim.falsehoods)
             if s.meaning
         ],
@@ -55,7 +53,7 @@ def _short(definition: sp.Expr) -> str:
     return printed if len(printed := latex(definition)) < 400 else r"\ldots"
 
 
-def result(check: Check, judge: Judge, findings: list[Finding], judged: list[list[Finding]]) -> Result:
+def result(check: Check, judge: Judge, findings: list[Finding], judged: list[list[Finding]]) -> ClaimRecord:
     claim, deciding = check.claim, overall(findings)
     controls = []
     for index, (statement, found) in enumerate(zip(claim.falsehoods, map(overall, judged), strict=True)):
@@ -85,7 +83,7 @@ def result(check: Check, judge: Judge, findings: list[Finding], judged: list[lis
     )
 
 
-def _with_tolerances(shown: Result, statement: Statement | None, findings: list[Finding]) -> Result:
+def _with_tolerances(shown: ClaimRecord, statement: Statement | None, findings: list[Finding]) -> ClaimRecord:
     """A statement that was judged within a tolerance says so."""
     applied = {finding.latex: finding.tolerance for finding in findings if finding.tolerance is not None}
     remarks = []

@@ -1,30 +1,49 @@
-"""The unit of work: some consecutive draws of one cell of an experiment."""
+"""The one way to run draws: an experiment is cut into batches, and their results are laid out as its table."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from hashlib import sha256
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from itertools import islice, pairwise
+from numbers import Real
+from typing import Any
+from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.random import SeedSequence
 
 from checks.execution.fingerprint import UserFiles, measuring
+from checks.execution.runner import Job
 from checks.execution.store import Arrays
 from checks.experiment.bracket import Bracket, join
 from checks.experiment.definition import Experiment, Measure, Measured
-from checks.grid import Point
+from checks.experiment.table import Cell, Table
+from checks.grid import Grid, Point
 from gaugecheck.errors import InputError
-
-if TYPE_CHECKING:
-    from numerics.model import Sample
+from numerics.model import Model, Sample
+from numerics.seeding import numbered_sample
 
 OMISSION = "draw.omission"
 _HIGH = " high"  # marks the upper end of a bracket in a stored batch
+_TOKENS: WeakKeyDictionary[Experiment, str] = WeakKeyDictionary()  # stand for the settings of what is not stored
+
+
+@dataclass(frozen=True)
+class Together:
+    """A measure that takes all the draws of a batch at once, so that those of a fixed matrix share their solves.
+
+    The function returns a row for each sample. It must form its matrices in full, since no omission is recorded.
+    """
+
+    function: Callable[[Point, Iterable[Sample]], Measured]
+
+    def __call__(self, at: Point, sample: Sample) -> Measured:
+        return self.function(at, [sample])
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
+    """The unit of work: some consecutive draws of one cell of an experiment."""
+
     key: str
     """Stands for everything that the draws depend on."""
     measure: Measure
@@ -41,21 +60,20 @@ class Batch:
     def storable(self) -> bool:
         return self.files is not None and self.files.unchanged
 
-    def sample(self, draw: int) -> "Sample":
+    def sample(self, draw: int) -> Sample:
         """A draw's randomness depends on the seed, the experiment, the cell and its own number, and on nothing else."""
-        from numerics.model import Sample
+        return numbered_sample(self.seed, self.stream, draw)
 
-        return Sample(*(SeedSequence(self.seed, spawn_key=(*self.stream, index)) for index in (draw + 1, 0)))
+    def _columns(self, results: list[Measured]) -> dict[str, Bracket]:
+        return {name: join([_bracket(r[name]) for r in results], self._side_by_side) for name in _common_names(results)}
 
     def _side_by_side(self, ends: list[Any]) -> Any:
-        """A column for each point, from a value for each call; or one column, if a single call gave just that."""
-        blocks = [np.atleast_2d(end) for end in ends]
-        if len(blocks) == 1 and blocks[0].shape[1] == 1:
-            return blocks[0]
-        widths = [width for _, width in self.calls]
-        return np.hstack([np.broadcast_to(b, (len(b), width)) for b, width in zip(blocks, widths, strict=True)])
+        """A column for each point, from a value for each call. That of a single call keeps its shape."""
+        blocks = [np.array(end, ndmin=2) for end in ends]
+        shapes = [(len(block), width, *block.shape[2:]) for block, (_, width) in zip(blocks, self.calls, strict=True)]
+        return blocks[0] if len(blocks) == 1 else np.hstack(list(map(np.broadcast_to, blocks, shapes)))
 
-    def measured(self, draw: int) -> tuple[dict[str, Bracket], "Sample"]:
+    def measured(self, draw: int) -> tuple[dict[str, Bracket], Sample]:
         """The values, and the last call's problems.
 
         Each call starts the draw's streams anew, which pairs the calls and holds no matrix longer than needed.
@@ -64,27 +82,26 @@ class Batch:
         for at, _ in self.calls:
             values = self.measure(at, sample := self.sample(draw))
             results.append({**values, OMISSION: sum((made.omission for made in sample.draws), 0.0)})
-        columns = {
-            name: join([_bracket(result[name]) for result in results], self._side_by_side)
-            for name in common_names(results)
-        }
+        columns = self._columns(results)
         draws = max(len(column.low) for column in columns.values())
         return columns | {OMISSION: columns[OMISSION].map(lambda bounds: np.full((draws, 1), bounds.max()))}, sample
 
-    def recall(self, number: int) -> tuple[dict[str, Bracket], "Sample"]:
+    def recall(self, number: int) -> tuple[dict[str, Bracket], Sample]:
         """As `measured`, for a draw as a table numbers it. That differs where one call gives many draws at once."""
         columns, sample = self.measured(number)
         at_once = len(columns[OMISSION].low)
         return (columns, sample) if at_once == 1 else self.measured(number // at_once)
 
     def __call__(self) -> Arrays:
-        draws = [self.measured(draw)[0] for draw in self.draws]
-        columns = {name: join([draw[name] for draw in draws], np.vstack) for name in common_names(draws)}
+        if isinstance(measure := self.measure, Together):
+            columns = self._columns([measure.function(at, map(self.sample, self.draws)) for at, _ in self.calls])
+        else:
+            columns = _stacked([self.measured(draw)[0] for draw in self.draws])
         highs = {name + _HIGH: column.high for name, column in columns.items() if not column.is_exact}
         return {name: column.low for name, column in columns.items()} | highs
 
 
-def common_names(results: Sequence[Iterable[str]]) -> list[str]:
+def _common_names(results: Sequence[Iterable[str]]) -> list[str]:
     """The names of some measured values, which must be the same for each."""
     for other in results[1:]:
         if odd := set(results[0]).symmetric_difference(other):
@@ -98,37 +115,44 @@ def _bracket(value: Any) -> Bracket:
     """A measured value as a bracket whose ends have one shape."""
     if not isinstance(value, Bracket):
         return Bracket.exactly(value)
+    if value.is_exact:  # truth values stay so
+        return value
     return Bracket(*np.broadcast_arrays(np.asarray(value.low, dtype=float), np.asarray(value.high, dtype=float)))
 
 
-def columns_of(batches: list[Arrays]) -> dict[str, Bracket]:
-    """The draws of consecutive batches, one under the other."""
-
-    def column(name: str) -> Bracket:
-        return join([Bracket(low := arrays[name], arrays.get(name + _HIGH, low)) for arrays in batches], np.vstack)
-
-    names = common_names([[name for name in arrays if not name.endswith(_HIGH)] for arrays in batches])
-    return {name: column(name) for name in names}
+def _stacked(parts: list[dict[str, Bracket]]) -> dict[str, Bracket]:
+    """Consecutive draws, one under the other."""
+    return {name: join([part[name] for part in parts], np.vstack) for name in _common_names(parts)}
 
 
-def batches(experiment: Experiment, cell: int, looks: int, seed: int) -> Iterator[Batch]:
-    """The batches up to a look. Their bounds are fixed, so any claim finds those that another has stored."""
+def _unpacked(arrays: Arrays) -> dict[str, Bracket]:
+    lows = {name: low for name, low in arrays.items() if not name.endswith(_HIGH)}
+    return {name: Bracket(low, arrays.get(name + _HIGH, low)) for name, low in lows.items()}
+
+
+def is_storable(model: Model) -> bool:
+    """Whether its settings are all text and numbers. A change to a live array or function could not be noticed."""
+    settings = (getattr(model, setting.name) for setting in fields(model) if setting.name != "at")
+    return all(isinstance(value, str | Real | None) for value in settings)
+
+
+def batches(experiment: Experiment, cell: int, draws: int, seed: int, first: int = 0) -> Iterator[Batch]:
+    """Those from draw `first` up to so many. They break at each look, so any claim finds what another has stored."""
     grid, rows = experiment.grid, experiment.cells[cell]
     calls = [(experiment.at(call), len(call)) for call in rows]
     apart = [axis for axis in grid.axes if axis not in (*experiment.paired, *experiment.vector)]
     place = repr((experiment.name, [(axis, grid.point(rows[0][0])[axis]) for axis in sorted(apart)]))
     stream = tuple(np.frombuffer(sha256(place.encode()).digest()[:16], dtype="<u4").tolist())
     settings = [experiment.plans[row] if experiment.plans else grid.point(row) for call in rows for row in call]
-    code = measuring(experiment.measure.__module__), experiment.files.digest, experiment.origin
-    identity = repr((code, seed, place, settings))
-    files = experiment.files if experiment.storable else None
-    series = experiment.files.series(identity)
-    for start, stop in pairwise([0, *experiment.looks()[:looks]]):
+    function = experiment.measure.function if isinstance(experiment.measure, Together) else experiment.measure
+    source = repr((measuring(function.__module__), experiment.files.digest, experiment.origin, seed, place))
+    identity = source + (repr(settings) if experiment.storable else _TOKENS.setdefault(experiment, uuid4().hex))
+    files, series = experiment.files if experiment.storable else None, experiment.files.series(source)
+    for start, stop in pairwise([first, *(look for look in experiment.looks() if first < look < draws), draws]):
         size = min(experiment.batch, (stop - start + 1) // 2)
-        for first in range(start, stop, size):
-            draws = range(first, min(first + size, stop))
-            key = sha256(f"{identity}{draws}".encode()).hexdigest()
-            yield Batch(key, experiment.measure, calls, seed, stream, draws, files, series)
+        for numbers in (range(begin, min(begin + size, stop)) for begin in range(start, stop, size)):
+            key = sha256(f"{identity}{numbers}".encode()).hexdigest()
+            yield Batch(key, experiment.measure, calls, seed, stream, numbers, files, series)
 
 
 def batch_at(experiment: Experiment, row: int, seed: int) -> Batch:
@@ -137,3 +161,28 @@ def batch_at(experiment: Experiment, row: int, seed: int) -> Batch:
     if experiment.plans:  # each is solved for itself, whereas a built-in measure takes its vector whole
         rows = np.array([row])
     return replace(next(batches(experiment, cell, 1, seed)), calls=[(experiment.at(rows), len(rows))], files=None)
+
+
+def tabulate(draws: Mapping[Experiment, int], seed: int, first: int = 0) -> Job[dict[Experiment, Table]]:
+    """Each experiment's table of so many draws, less the `first` of them. They all run side by side."""
+    wanted = {e: [list(batches(e, cell, draws[e], seed, first)) for cell in range(len(e.cells))] for e in draws}
+    arrived = iter((yield [batch for cells in wanted.values() for cell in cells for batch in cell]) if draws else [])
+    tables = {}
+    for e, cells in wanted.items():
+        e.files.require_unchanged()
+        columns = [(e.gather or dict)(_stacked(list(map(_unpacked, islice(arrived, len(cell)))))) for cell in cells]
+        _common_names(columns)
+        made = list(map(Cell, map(np.concatenate, e.cells), columns))
+        tables[e] = Table(e.name, e.grid, made, e.exact, e.margins, e.facts)
+    return tables
+
+
+def one_point(name: str, measure: Measure, plan: Any, draws: int = 1, **options: Any) -> Experiment:
+    """An experiment with no grid, whose measure finds `plan` as `at.plans[0]` and may give rows of any length."""
+    return Experiment(name, measure, Grid({}, ()), draws=(draws, draws), plans=[plan], **options)
+
+
+def simulate(experiments: Sequence[Experiment], seed: int, first: int = 0) -> Job[list[Arrays]]:
+    """All the draws of experiments of one point each, as plain arrays with a row for each draw."""
+    tables = yield from tabulate({experiment: experiment.draws[1] for experiment in experiments}, seed, first)
+    return [{name: column.low for name, column in tables[e].cells[0].columns.items()} for e in experiments]

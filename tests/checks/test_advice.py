@@ -15,23 +15,24 @@ from checks.advice.advice import conclude
 from checks.advice.prediction import predict
 from checks.advice.problem import pose
 from checks.advice.recommendation import recommend
-from checks.advice.search import trace
-from checks.advice.trials import Trials, draw_of
+from checks.advice.search import draw_of, trace
 from checks.advice.tuning import Tuning, tune
 from checks.execution import runner
 from checks.execution.settings import Settings
+from checks.experiment.batch import Batch
+from numerics.formulations import QP
 
 A = np.random.default_rng(0).standard_normal((50, 100)) / math.sqrt(50)
 SPARSE = np.pad([1.0, -2.0], (0, 98))
 DENSE = np.random.default_rng(1).standard_normal(100)
 
 
-def curves_of(problem, draws=24, jobs=1):
+def searches_of(problem, draws=24, jobs=1):
     return runner.run([trace(problem, 0, "quick", draws)], Settings(jobs=jobs).pool)[0]
 
 
 def advice_on(problem, draws=24, jobs=1):
-    return conclude(problem, curves_of(problem, draws, jobs), Settings())
+    return conclude(problem, searches_of(problem, draws, jobs), Settings())
 
 
 @pytest.fixture
@@ -48,20 +49,19 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize("gauge", ["l1", "group(size=2)"])
 def test_each_draw_is_solved_once_at_each_parameter_and_keeps_its_row(gauge, monkeypatch, empty_store):
-    solved, solve = [], Trials.__call__
+    solved, solve = [], Batch.__call__
 
     def counted(task):
-        solved.extend(
-            (d, name, value) for d in task.draws for name, values in task.requests.items() for value in values
-        )
+        ((_, requests),) = task.calls[0][0].plans
+        solved.extend((d, name, value) for d in task.draws for name, values in requests.items() for value in values)
         return solve(task)
 
-    monkeypatch.setattr(Trials, "__call__", counted)
+    monkeypatch.setattr(Batch, "__call__", counted)
     problem = pose(40, 30, 2, eta=0.01, gauge=gauge)
-    curve = curves_of(problem, draws=18)["qp"]
+    curve = searches_of(problem, draws=18)[QP].curve
     assert len(solved) == len(set(solved))
     for number in 0, 17:
-        alone = draw_of(problem.model, 0, number).solve("qp", curve.parameters)
+        alone = draw_of(problem, 0, number).solve("qp", curve.parameters)
         assert curve.losses[number] == pytest.approx(alone.loss, rel=2 * problem.model.accuracy)
 
 
@@ -148,7 +148,7 @@ def test_an_orthogonal_matrix_has_the_risk_of_soft_thresholding(saved):
 def test_risk_is_least_at_the_best_and_doubles_at_the_ends(saved, eta):
     problem = saved(A, SPARSE, eta)
     found = advice_on(problem)
-    noise = [draw_of(problem.model, 0, number).z for number in range(found.draws)]
+    noise = [draw_of(problem, 0, number).z for number in range(found.draws)]
     for name, program in ("ls", "ls_offset"), ("qp", "qp"), ("bp", "bp"):
         tuning = found.programs[name]
         grid = [tuning.best_offset, *np.linspace(*tuning.tolerance_offsets, 100)]
@@ -176,7 +176,7 @@ def test_the_answer_scales_with_the_matrix(saved, factor, eta_too):
 def test_a_dense_signal_and_a_tall_matrix_give_least_squares(saved):
     problem = saved(A.T, DENSE[:50], 1e-6)
     found = advice_on(problem)
-    noise = np.array([draw_of(problem.model, 0, number).z for number in range(found.draws)])
+    noise = np.array([draw_of(problem, 0, number).z for number in range(found.draws)])
     errors, squares, *_ = np.linalg.lstsq(A.T, noise.T, rcond=None)
     assert found.programs["qp"].risk == pytest.approx((errors**2).sum(axis=0).mean(), rel=0.03)
     assert found.programs["qp"].tolerance[0] == 0
@@ -210,9 +210,10 @@ def test_another_gauge_on_a_model_agrees_with_the_prediction():
 
 
 def test_an_uncertified_end_is_not_taken_for_an_open_one(saved):
-    curve = curves_of(saved(A, SPARSE))["qp"]
+    curve = (search := searches_of(saved(A, SPARSE))[QP]).curve
     edge = 1.2 * curve.parameters[curve.best]
-    tuning = tune("qp", replace(curve, losses=np.where(curve.parameters > edge, np.nan, curve.losses)), 0.0)
+    search.curve = replace(curve, losses=np.where(curve.parameters > edge, np.nan, curve.losses))
+    tuning = tune(QP, search, 0.0)
     assert tuning.tolerance[1] <= edge
     assert "optimality test" in tuning.notes[0]
 

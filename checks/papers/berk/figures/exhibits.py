@@ -1,82 +1,69 @@
 """Figures 1–15 of Berk, Plan and Yilmaz: for each, its settings, its panels and what the paper says of it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from importlib.metadata import version
+from itertools import cycle
 
 import numpy as np
 
-from checks.execution.runner import Job
-from checks.execution.settings import Scale
-from checks.figures import assertions as says
-from checks.figures.curves import Smoothing, Study
-from checks.figures.frame import PICTURE_AND_DATA, Assertion, Entry, Made
-from checks.figures.panels import aspect_ratios, fit, mosaic, picture, programs, wave
-from checks.figures.sweeps import PROGRAMS, Setting, Snapshot, Sweep
+from checks.figures import Assertion, Exhibit, Job, Made, Scale, one_point, simulate
+from checks.papers.berk.figures import assertions as says
+from checks.papers.berk.figures.curves import Smoothing, Study
+from checks.papers.berk.figures.draws import PROGRAMS, Setting, losses, solutions
+from checks.papers.berk.figures.panels import aspect_ratios, fit, mosaic, picture, programs, wave
 from checks.report.plots import Panel, Rows, sheet
-from numerics.requests import ProgramName as Program
+from numerics.formulations import BP, LS, QP, Program
 
 STAND_IN = "The phantom is a stand-in: the paper does not define its own, which has s = 416."
 
 
-@dataclass(frozen=True)
-class Plate:
-    """`panels` and `assertions` are given the list of the settings' studies."""
+def figure(
+    number: int,
+    title: str,
+    settings: Sequence[Setting],
+    panels: Callable[[list[Study]], Rows],
+    assertions: Callable[[list[Study]], Iterable[Assertion]],
+    *smoothings: Smoothing,
+    marks: Sequence[float] = (),
+    note: str = "",
+) -> Exhibit:
+    """`panels` and `assertions` are given the settings' studies. There is one smoothing for all the settings, or one
+    for each. `marks` are the ρ at which the first draw's recovered signals are wanted."""
 
-    number: int
-    title: str
-    settings: Sequence[Setting]
-    panels: Callable[[list[Study]], Rows]
-    assertions: Callable[[list[Study]], Iterable[Assertion]]
-    smoothing: Smoothing | Sequence[Smoothing] = ()
-    """For all the settings, or for each."""
-    marks: tuple[float, ...] = ()
-    """The ρ at which the first draw's recovered signals are wanted."""
-    note: str = ""
-    formats = PICTURE_AND_DATA
-
-    @property
-    def name(self) -> str:
-        return f"berk-{self.number}"
-
-    def make(self, scale: Scale, seed: int) -> Job[Made]:
-        settings = [setting if scale == "full" else setting.shrunk() for setting in self.settings]
-        given = self.smoothing or {}
-        smoothings = given if isinstance(given, Sequence) else [given] * len(settings)
-        sweeps = yield [Sweep(setting, seed) for setting in settings]
-        studies = list(map(Study, settings, sweeps, smoothings))
-        if self.marks:
-            snapshots = yield [self._snapshot(study, seed) for study in studies]
-            studies = [replace(study, recovered=found) for study, found in zip(studies, snapshots, strict=True)]
+    def make(scale: Scale, seed: int) -> Job[Made]:
+        scaled = [at if scale == "full" else at.shrunk() for at in settings]
+        drawn = yield from simulate(
+            [one_point(at.name, losses, at, origin=version("pywavelets")) for at in scaled], seed
+        )
+        studies = list(map(Study, scaled, drawn, cycle(smoothings or [{}])))
+        for index, study in enumerate(studies if marks else ()):
+            wanted = {program: [rho * curve.best for rho in marks] for program, curve in study.curves.items()}
+            (found,) = yield from simulate([one_point(study.setting.name, solutions, (study.setting, wanted))], seed)
+            studies[index] = replace(study, recovered=found)
         rows = [row for study in studies for row in study.rows()]
-        summaries = [study.summary() for study in studies]
-        return Made(lambda: sheet(self.panels(studies)), rows, summaries, list(self.assertions(studies)))
+        return Made(lambda: sheet(panels(studies)), rows, [s.summary() for s in studies], list(assertions(studies)))
 
-    def _snapshot(self, study: Study, seed: int) -> Snapshot:
-        wanted = tuple((name, tuple(rho * curve.best for rho in self.marks)) for name, curve in study.curves.items())
-        return Snapshot(study.setting, seed, wanted)
+    return Exhibit(f"berk-{number}", title, make, note)
 
 
-class Phantom:
-    name, title, note = "berk-12", "The phantom of Figures 13–15", STAND_IN
-    formats = PICTURE_AND_DATA
-
-    def make(self, scale: Scale, seed: int) -> Job[Made]:
-        yield from ()
-        at = QUIET_IMAGE if scale == "full" else QUIET_IMAGE.shrunk()
-        image = at.seen(at.x0[None])[0].round(12) + 0.0
-        title = f"Stand-in phantom: {at.side} × {at.side} pixels, $s={at.s}$, $N={at.N}$"
-        rows = [{"row": i, "column": j, "grey": float(grey)} for (i, j), grey in np.ndenumerate(image)]
-        return Made(lambda: sheet([[picture(image, title)]], 3.8), rows, [{"side": at.side, "s": at.s, "N": at.N}], [])
+def phantom(scale: Scale, seed: int) -> Job[Made]:
+    yield from ()
+    at = QUIET_IMAGE if scale == "full" else QUIET_IMAGE.shrunk()
+    image = at.seen(at.x0[None])[0].round(12) + 0.0
+    title = f"Stand-in phantom: {at.side} × {at.side} pixels, $s={at.s}$, $N={at.N}$"
+    rows = [{"row": i, "column": j, "grey": float(grey)} for (i, j), grey in np.ndenumerate(image)]
+    return Made(lambda: sheet([[picture(image, title)]], 3.8), rows, [{"side": at.side, "s": at.s, "N": at.N}], [])
 
 
 def rbf(ls: tuple[float, float], qp: tuple[float, float] = (0.05, 1), bp: tuple[float, float] = (0.05, 1)) -> Smoothing:
     """(ε, μ) from the paper's Tables I–V."""
-    return {"ls": ls, "qp": qp, "bp": bp}
+    return {LS: ls, QP: qp, BP: bp}
 
 
 def triptych(study: Study, *, zoom: bool = False) -> list[Panel]:
     """With `zoom`, in the windows that the paper gives for Figures 5 and 6."""
-    ends: dict[Program, float] = {"ls": 0.95, "bp": 0.9, "qp": 0.75}
+    ends: dict[Program, float] = {LS: 0.95, BP: 0.9, QP: 0.75}
     return [fit(study, program, (end, 1 / end) if zoom else None) for program, end in ends.items()]
 
 
@@ -88,9 +75,9 @@ def one_draw(study: Study, marks: Sequence[float]) -> list[Panel]:
     return [programs(study, psnr=True, marks=marks), programs(study, marks=marks)]
 
 
-def recovered_images(number: int, noise: str, setting: Setting, sensitive: Program) -> Plate:
+def recovered_images(number: int, noise: str, setting: Setting, sensitive: Program) -> Exhibit:
     marks = (1 / 2, 3 / 4, 1, 4 / 3, 2)
-    return Plate(
+    return figure(
         number,
         f"2-D Haar recovery from one draw, at {noise} noise",
         [setting],
@@ -111,44 +98,44 @@ UNIT_NOISE = [
 STAIRCASE, STEPS = Setting(10, 1843, 4096, 50, 50, 501, signal="staircase"), (0.5, 0.75, 1, 1.3, 2)
 QUIET_IMAGE, LOUD_IMAGE = (Setting.of_phantom(80, eta, 50, 501) for eta in (0.01, 0.5))
 
-FIGURES: list[Entry] = [
-    Plate(
+EXHIBITS = [
+    figure(
         1,
         "LS is unstable at low noise",
         [Setting(1, 2500, 10_000, 2e-3, 15, 301)],
         lambda s: [[programs(s[0]), programs(s[0], psnr=True)], triptych(s[0])],
-        lambda s: [says.narrowest(s[0], "ls", factor=100), says.fits_are_close(s[0])],
+        lambda s: [says.narrowest(s[0], LS, factor=100), says.fits_are_close(s[0])],
         rbf(ls=(1e-5, 0.1), qp=(0.03, 0.5), bp=(0.03, 0.5)),
         note="The bottom row, which resolves the cusp, is our addition.",
     ),
-    Plate(
+    figure(
         2,
         "QP across aspect ratios",
-        [Setting(1, m, 10_000, 1e-5, 15, 301, span=3, programs=("qp",)) for m in (2500, 5000, 10_000, 20_000, 40_000)],
+        [Setting(1, m, 10_000, 1e-5, 15, 301, span=3, programs=(QP,)) for m in (2500, 5000, 10_000, 20_000, 40_000)],
         lambda s: [[aspect_ratios(s, "log"), aspect_ratios(s, "linear")]],
         says.qp_shape,
         note="The paper gives only the ends of the range of δ; the steps are ours.",
     ),
-    Plate(
+    figure(
         3,
         "QP at two aspect ratios, with the RBF fit",
         QUIET,
-        lambda s: [[aspect_ratios(s, "log"), aspect_ratios(s, "linear")], [fit(study, "qp") for study in s]],
+        lambda s: [[aspect_ratios(s, "log"), aspect_ratios(s, "linear")], [fit(study, QP) for study in s]],
         lambda s: [*says.qp_shape(s), *map(says.fits_are_close, s)],
-        {"qp": (0.05, 1)},
+        {QP: (0.05, 1)},
     ),
-    Plate(
+    figure(
         4,
         "BP sharpens as the problem grows",
         UNIT_NOISE,
         lambda s: [[programs(s[0]), programs(s[3])], [programs(s[1]), programs(s[4])], [programs(s[2]), None]],
         lambda s: [
-            *(says.narrowing(column, "bp", "δ grows", "m", "N") for column in (s[:3], s[3:])),
-            *(says.narrowing(row, "bp", "N grows", "m", "N") for row in (s[0::3], s[1::3])),
+            *(says.narrowing(column, BP, "δ grows", "m", "N") for column in (s[:3], s[3:])),
+            *(says.narrowing(row, BP, "N grows", "m", "N") for row in (s[0::3], s[1::3])),
             *map(says.bp_is_suboptimal, s),
         ],
     ),
-    Plate(
+    figure(
         5,
         "The draws and RBF fits behind Figure 4",
         UNIT_NOISE,
@@ -156,50 +143,47 @@ FIGURES: list[Entry] = [
         lambda s: [*(found for study in s for found in says.bp_scatters(study)), *map(says.fits_are_close, s)],
         rbf(ls=(0.001, 1)),
     ),
-    Plate(
+    figure(
         6,
         "BP at high noise",
         [Setting(1, m, 7000, 100, 50, 501) for m in (700, 1750)],
         lambda s: with_fits(s, zoom=True),
         lambda s: [
-            says.narrowing(s, "bp", "δ grows", "m"),
+            says.narrowing(s, BP, "δ grows", "m"),
             *map(says.bp_is_suboptimal, s),
             *map(says.fits_are_close, s),
         ],
         rbf(ls=(0.05, 1)),
     ),
-    Plate(
+    figure(
         7,
         "Low noise and one spike",
         QUIET,
         with_fits,
-        lambda s: [*(says.narrowest(study, "ls") for study in s), *map(says.fits_are_close, s)],
+        lambda s: [*(says.narrowest(study, LS) for study in s), *map(says.fits_are_close, s)],
         rbf(ls=(0.005, 1), bp=(0.04, 0.9)),
     ),
-    Plate(
+    figure(
         8,
         "Low noise and many spikes",
         [CROWDED],
         with_fits,
-        lambda s: [says.narrowest(s[0], "ls"), says.too_few_rows(s[0], 0.25), says.fits_are_close(s[0])],
+        lambda s: [says.narrowest(s[0], LS), says.too_few_rows(s[0], 0.25), says.fits_are_close(s[0])],
         rbf(ls=(0.005, 1), bp=(0.05, 0.5)),
     ),
-    Plate(
+    figure(
         9,
         "High noise and a moderate number of spikes",
         [*LOUD, CROWDED, QUIET[1]],  # the last two are not drawn, but compared with
         lambda s: with_fits(s[:2]),
         lambda s: [
-            *(
-                says.narrowing([s[2], s[1], s[3]], name, "s falls, across Figures 8, 9 and 7", "s")
-                for name in PROGRAMS[1:]
-            ),
+            *(says.narrowing([s[2], s[1], s[3]], p, "s falls, across Figures 8, 9 and 7", "s") for p in (QP, BP)),
             *map(says.fits_are_close, s[:2]),
         ],
-        [*[rbf(ls=(0.005, 1), bp=(0.05, 0.5))] * 2, {}, {}],
+        *[rbf(ls=(0.005, 1), bp=(0.05, 0.5))] * 2 + [{}, {}],
         note="The paper's caption has η = 0.1, but its text and Table II have η = 100, which is used here.",
     ),
-    Plate(
+    figure(
         10,
         "1-D Haar recovery from one draw",
         [STAIRCASE],
@@ -207,7 +191,7 @@ FIGURES: list[Entry] = [
         lambda s: says.staircase({name: curve.first_draw() for name, curve in s[0].curves.items()}),
         marks=STEPS,
     ),
-    Plate(
+    figure(
         11,
         "1-D Haar recovery on average",
         [STAIRCASE],
@@ -215,22 +199,23 @@ FIGURES: list[Entry] = [
         lambda s: [*says.staircase(s[0].curves), says.fits_are_close(s[0])],
         rbf(ls=(0.01, 1), qp=(0.01, 1), bp=(0.01, 1)),
     ),
-    Phantom(),
-    Plate(
+    Exhibit("berk-12", "The phantom of Figures 13–15", phantom, STAND_IN),
+    figure(
         13,
         "2-D Haar recovery on average",
         [QUIET_IMAGE, LOUD_IMAGE],
         with_fits,
         lambda s: [
-            says.narrowest(s[0], "ls"),
-            says.narrowest(s[1], "bp"),
-            says.partly_resolved(s[0], "ls"),
-            says.partly_resolved(s[1], "bp"),
+            says.narrowest(s[0], LS),
+            says.narrowest(s[1], BP),
+            says.partly_resolved(s[0], LS),
+            says.partly_resolved(s[1], BP),
             *map(says.fits_are_close, s),
         ],
-        [rbf(ls=(0.001, 1)), rbf(ls=(0.05, 1))],
+        rbf(ls=(0.001, 1)),
+        rbf(ls=(0.05, 1)),
         note=STAND_IN,
     ),
-    recovered_images(14, "low", QUIET_IMAGE, "ls"),
-    recovered_images(15, "high", LOUD_IMAGE, "bp"),
+    recovered_images(14, "low", QUIET_IMAGE, LS),
+    recovered_images(15, "high", LOUD_IMAGE, BP),
 ]

@@ -1,4 +1,4 @@
-"""The first paper's smoothing of a cloud of losses by multiquadrics (its appendix A-B1)."""
+"""The paper's smoothing of a cloud of losses by multiquadrics (its appendix A-B1)."""
 
 import numpy as np
 

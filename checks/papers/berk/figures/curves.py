@@ -8,18 +8,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from checks.execution.store import Arrays
-from checks.figures import rbf
-from checks.figures.sweeps import Setting
+from checks.papers.berk.figures import rbf
+from checks.papers.berk.figures.draws import Setting
+from numerics.formulations import QP, Program
 from numerics.problem import Array, Mask
-from numerics.requests import ProgramName as Program
+from numerics.tuning import RiskCurve
 
 Smoothing: TypeAlias = Mapping[Program, tuple[float, float]]
 """The RBF's ε and μ for each program."""
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class NormalisedCurve:
     """One program's losses, with a row for each draw and a column for each ρ. NaN where the loss is not known."""
 
     best: float
@@ -35,15 +35,11 @@ class Curve:
         return self.losses.mean(axis=0)
 
     @cached_property
-    def exact(self) -> Array:
-        """The average, but NaN where it is only a bound."""
-        return np.where(self.tied, np.nan, self.mean)
+    def exact(self) -> RiskCurve:
+        """Against log ρ, and not known where the average is only a bound."""
+        return RiskCurve(np.log(self.rho), np.where(self.tied, np.nan, self.losses))
 
-    @property
-    def minimum(self) -> float:
-        return float(np.nanmin(self.exact))
-
-    def first_draw(self) -> "Curve":
+    def first_draw(self) -> "NormalisedCurve":
         return replace(self, losses=self.losses[:1])
 
     def at(self, rho: Any) -> Any:
@@ -56,14 +52,10 @@ class Curve:
     def reach(self, factor: float, side: int) -> tuple[float, float]:
         """Bounds on how far log ρ can move from the minimum, to the left (−1) or right (1), before the average has
         grown by this factor. They differ only if that happens where the curve is not known exactly."""
-        centre = int(np.nanargmin(self.exact))
-        x, y = np.abs(np.log(self.rho / self.rho[centre])), np.log(self.mean / (factor * self.minimum))
-        x, y, exact = x[centre::side], y[centre::side], np.isfinite(self.exact[centre::side])
-        i = int(np.append(exact & (y <= 0), False).argmin())
-        if i < len(x) and exact[i]:
-            crossing = float(np.interp(0, y[i - 1 : i + 1], x[i - 1 : i + 1]))
-            return crossing, crossing
-        return float(x[i - 1]), float(x[y > 0].min(initial=np.inf))
+        centre, (edge, past) = self.exact.parameters[self.exact.best], self.exact.crossing(side, factor)
+        distances, reached = side * (self.exact.parameters - centre), float(abs(edge - centre))
+        grown = distances[(distances > 0) & (self.mean > factor * self.exact.least)]
+        return reached, float(grown.min(initial=np.inf)) if np.isnan(past) else reached
 
     @property
     def width(self) -> tuple[float, float]:
@@ -74,7 +66,7 @@ class Curve:
     @property
     def scatter(self) -> float:
         """The standard deviation of log ρ at the draws' own minima."""
-        return float(np.log(self.rho[np.nanargmin(np.where(self.tied, np.nan, self.losses), axis=1)]).std(ddof=1))
+        return float(self.exact.parameters[np.nanargmin(self.exact.losses, axis=1)].std(ddof=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,28 +74,31 @@ class Study:
     """The draws of one setting."""
 
     setting: Setting
-    arrays: Arrays
+    arrays: Mapping[str, Array]
     smoothing: Smoothing
-    recovered: Arrays = field(default_factory=dict)
+    recovered: Mapping[str, Array] = field(default_factory=dict)
     """By program, the coefficients recovered from the first draw."""
 
     @cached_property
-    def curves(self) -> dict[Program, Curve]:
+    def curves(self) -> dict[Program, NormalisedCurve]:
         return {program: self._curve(program) for program in self.setting.programs}
 
-    def _curve(self, program: Program) -> Curve:
-        at, (grid, loss, slack) = self.setting, (self.arrays[f"{program} {part}"] for part in ("grid", "loss", "slack"))
+    def _curve(self, program: Program) -> NormalisedCurve:
+        at, ((grid,), loss, slack) = (
+            self.setting,
+            (self.arrays[f"{program.name} {p}"] for p in ("grid", "loss", "slack")),
+        )
         # Any m + 1 columns have a unit null vector d, with ‖d‖₁ ≤ √(m + 1). The slack pays for a step of slack/‖d‖₁
         # along it, in the sense that leads away from x₀. For an image, take finest details: synthesis keeps their norm.
         farthest = loss + (slack / at.eta) ** 2 / (at.m + 1)
         tied = np.count_nonzero(slack > 0, axis=0) > 0
-        best = float(grid[np.nanargmin(np.where(tied, np.nan, loss.mean(axis=0)))])
-        return Curve(best, grid / best, farthest, tied)
+        best = float(grid[RiskCurve(grid, np.where(tied, np.nan, loss)).best])
+        return NormalisedCurve(best, grid / best, farthest, tied)
 
     def cloud(self, program: Program) -> tuple[Array, Array]:
         """The paper's points (ρ, loss): QP's solutions in the plotted range, at the parameter that gives each again."""
-        qp = self.curves["qp"]
-        rho = qp.rho if program == "qp" else self.arrays[f"{program} twin"] / self.curves[program].best
+        qp = self.curves[QP]
+        rho = qp.rho if program == QP else self.arrays[f"{program.name} twin"] / self.curves[program].best
         shown = (np.abs(np.log(qp.rho)) <= log(self.setting.span)) & np.isfinite(qp.losses) & (rho > 0)
         return np.broadcast_to(rho, shown.shape)[shown], qp.losses[shown]
 
@@ -116,7 +111,7 @@ class Study:
 
         def fit(program: Program) -> Array:
             (x, y), curve = self.cloud(program), self.curves[program]
-            best = curve.best / self.setting.eta if program == "qp" else curve.best
+            best = curve.best / self.setting.eta if program == QP else curve.best
             fitted = rbf.smoothed(best * x, y, best * curve.rho, *self.smoothing[program])
             return np.where((x.min() <= curve.rho) & (curve.rho <= x.max()), fitted, np.nan)
 
@@ -125,7 +120,7 @@ class Study:
     def misfit(self, program: Program) -> float:
         """The RBF fit's greatest relative error where the average is within twice its least."""
         curve = self.curves[program]
-        errors = np.abs(self.fits[program] / curve.exact - 1)[curve.exact <= 2 * curve.minimum]
+        errors = np.abs(self.fits[program] / curve.exact.risks - 1)[curve.exact.heights <= 1]
         return float(np.nanmax(errors))
 
     @cached_property
@@ -143,9 +138,9 @@ class Study:
             "peak_coefficient": float(np.abs(at.x0).max()),
             "uncertified": int(self.arrays["uncertified"].sum()),
             "programs": {
-                program: {
+                program.name: {
                     "best_parameter": curve.best,
-                    "least_loss": curve.minimum,
+                    "least_loss": curve.exact.least,
                     "width": [end if end < np.inf else None for end in curve.width],
                 }
                 | dict(zip(("rbf_epsilon", "rbf_mu"), self.smoothing.get(program, ()), strict=False))
@@ -157,7 +152,7 @@ class Study:
         sizes = {name: getattr(self.setting, name) for name in ("s", "m", "N", "eta", "k")}
         for program, curve in self.curves.items():
             columns = {
-                "parameter": self.arrays[f"{program} grid"],
+                "parameter": self.arrays[f"{program.name} grid"][0],
                 "rho": curve.rho,
                 "loss": curve.mean,
                 "standard_error": curve.losses.std(axis=0, ddof=1) / np.sqrt(self.setting.k),
@@ -168,4 +163,4 @@ class Study:
                 "first_draw_psnr": self.psnr(curve.losses[:1]),
             }
             for values in zip(*(column.tolist() for column in columns.values()), strict=True):
-                yield sizes | {"program": program} | dict(zip(columns, values, strict=True))
+                yield sizes | {"program": program.name} | dict(zip(columns, values, strict=True))

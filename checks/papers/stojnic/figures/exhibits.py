@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from math import inf
 from typing import Any
 
@@ -10,14 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from checks.execution.runner import Job
-from checks.execution.settings import Scale
-from checks.experiment.batch import batches, columns_of
-from checks.experiment.definition import Experiment
-from checks.figures.frame import PICTURE_AND_DATA, Assertion, Entry, Made
-from checks.figures.trials import both_lassos
-from checks.grid import grid
+from checks.figures import Assertion, Exhibit, Job, Made, Scale, one_point, simulate
+from checks.grid import Point
 from checks.inference import confidence
+from checks.papers.stojnic.figures.draws import both_lassos
 from checks.report.plots import COLOURS, INK, JOURNAL_WIDTH, sheet
 from numerics.problem import Array
 from theory.stojnic.limits import SIGNED, UNSIGNED, Limits
@@ -59,23 +54,20 @@ class ContourPoint:
         return found
 
 
-def simulate(case: Limits, levels: Sequence[float], scale: Scale, seed: int) -> Job[list[ContourPoint]]:
+def on_contours(case: Limits, levels: Sequence[float], scale: Scale, seed: int) -> Job[list[ContourPoint]]:
     """Each point is an experiment of its own, so a table and a figure find each other's draws."""
-    points, tasks, count = [], [], DRAWS[scale]
+    points, experiments, count = [], [], DRAWS[scale]
     for rho in levels:
         for alpha in ALPHAS:
             theory = row(case, alpha, rho)
             n = SIZES.get((case.signed, rho, alpha), 2000) // (5 if scale == "quick" else 1)
             at = {"signed": case.signed, "rho": rho, "alpha": alpha, "n": n, "m": round(alpha * n)}
             at |= {"k": round(theory["beta"] * n), "sigma": 1, "M": MAGNITUDE, "nu": theory["nu"]}
-            name = f"contour {case.signed} {rho} {alpha} {n}"
-            tasks.append(list(batches(Experiment(name, both_lassos, grid(**at), draws=(count, count)), 0, 1, seed)))
+            experiments.append(one_point(f"contour {case.signed} {rho} {alpha} {n}", both_lassos, Point(**at), count))
             points.append((at | {"draws": count}, theory))
-    results = iter((yield [task for some in tasks for task in some]))
-    columns = [columns_of(list(islice(results, len(some)))) for some in tasks]
     return [
-        ContourPoint(at, theory, {name: found[name].low for name in QUANTITIES})
-        for (at, theory), found in zip(points, columns, strict=True)
+        ContourPoint(at, theory, {name: found[name] for name in QUANTITIES})
+        for (at, theory), found in zip(points, (yield from simulate(experiments, seed)), strict=True)
     ]
 
 
@@ -94,21 +86,11 @@ def _signals(case: Limits) -> str:
     return "non-negative signals" if case.signed else "signals of any sign"
 
 
-@dataclass(frozen=True)
-class Contours:
-    name: str
-    case: Limits
-    formats = PICTURE_AND_DATA
-    note = "A reconstruction from the paper's formulas. The level ½ and the simulation are ours."
-
-    @property
-    def title(self) -> str:
-        return f"Contours of the worst-case error, for {_signals(self.case)}"
-
-    def make(self, scale: Scale, seed: int) -> Job[Made]:
-        trials = yield from simulate(self.case, SIMULATED_LEVELS, scale, seed)
+def contour_figure(name: str, case: Limits) -> Exhibit:
+    def make(scale: Scale, seed: int) -> Job[Made]:
+        trials = yield from on_contours(case, SIMULATED_LEVELS, scale, seed)
         alphas = (1 - np.cos(np.linspace(0.03, np.pi, 60))) / 2
-        lines = {rho: [row(self.case, alpha, rho) for alpha in alphas] for rho in (*LEVELS, inf)}
+        lines = {rho: [row(case, alpha, rho) for alpha in alphas] for rho in (*LEVELS, inf)}
         colours = dict(zip(lines, [*COLOURS[: len(LEVELS)], INK], strict=True))
 
         def contours(axes: Axes) -> None:
@@ -118,7 +100,7 @@ class Contours:
             for trial in trials:
                 axes.plot(trial.at["alpha"], trial.at["k"] / trial.at["m"], "o", color=colours[trial.at["rho"]], ms=3.5)
             axes.set(xlim=(0, 1), ylim=(0, 1), xlabel=r"$\alpha=m/n$", ylabel=r"$\beta/\alpha=k/m$")
-            axes.set_title(f"Reconstruction: {_signals(self.case)}")
+            axes.set_title(f"Reconstruction: {_signals(case)}")
 
         def errors(axes: Axes) -> None:
             for trial in trials:
@@ -137,37 +119,31 @@ class Contours:
         assertions = list(agreement(trials, ["w_lasso"]))
         return Made(lambda: sheet([[contours, errors]]), rows, [trial.at for trial in trials], assertions)
 
+    note = "A reconstruction from the paper's formulas. The level ½ and the simulation are ours."
+    return Exhibit(name, f"Contours of the worst-case error, for {_signals(case)}", make, note)
 
-@dataclass(frozen=True)
-class PrintedTable:
-    number: int
-    formats = (*PICTURE_AND_DATA, "tex")
-    note = (
-        "A reconstruction: the printed entries are illegible in our copy of the paper, so α, the signal's size and the "
-        "number of draws are ours. Simulated values are medians."
-    )
 
-    @property
-    def name(self) -> str:
-        return f"stojnic-table-{self.number}"
+def table(number: int) -> Exhibit:
+    case, rho = TABLES[number]
 
-    @property
-    def title(self) -> str:
-        case, rho = TABLES[self.number]
-        return f"Simulation beside theory at error {rho:g}, for {_signals(case)}"
-
-    def make(self, scale: Scale, seed: int) -> Job[Made]:
-        case, rho = TABLES[self.number]
-        trials = yield from simulate(case, [rho], scale, seed)
+    def make(scale: Scale, seed: int) -> Job[Made]:
+        trials = yield from on_contours(case, [rho], scale, seed)
         header = [r"\alpha", "n", r"\beta_w/\alpha", r"E\hat\nu", *(latex for _, _, latex in QUANTITIES.values())]
         cells = [[f"${cell}$" for cell in line] for line in [header, *map(_cells, trials)]]
         caption = (
-            rf"Reconstruction of Stojnic's Table {self.number}: {_signals(case)}, $\sigma=1$, $\rho={rho:g}$. "
+            rf"Reconstruction of Stojnic's Table {number}: {_signals(case)}, $\sigma=1$, $\rho={rho:g}$. "
             f"Median of {DRAWS[scale]} draws / theory (bold)."
         )
         rows, settings = [trial.row() for trial in trials], [trial.at for trial in trials]
         assertions = list(agreement(trials, list(QUANTITIES)))
         return Made(lambda: _typeset(cells, caption), rows, settings, assertions, _latex(cells, caption))
+
+    title = f"Simulation beside theory at error {rho:g}, for {_signals(case)}"
+    note = (
+        "A reconstruction: the printed entries are illegible in our copy of the paper, so α, the signal's size and the "
+        "number of draws are ours. Simulated values are medians."
+    )
+    return Exhibit(f"stojnic-table-{number}", title, make, note, (*Exhibit.formats, "tex"))
 
 
 def _cells(trial: ContourPoint) -> list[str]:
@@ -199,4 +175,4 @@ def _typeset(cells: list[list[str]], caption: str) -> Figure:
     return figure
 
 
-FIGURES: list[Entry] = [Contours("stojnic-3", UNSIGNED), Contours("stojnic-4", SIGNED), *map(PrintedTable, TABLES)]
+EXHIBITS = [contour_figure("stojnic-3", UNSIGNED), contour_figure("stojnic-4", SIGNED), *map(table, TABLES)]

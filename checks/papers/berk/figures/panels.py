@@ -1,4 +1,4 @@
-"""The kinds of panel in the first paper's figures. Each function returns something that draws on one pair of axes."""
+"""The kinds of panel in the paper's figures. Each function returns something that draws on one pair of axes."""
 
 from collections.abc import Sequence
 
@@ -7,13 +7,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 
-from checks.figures.curves import Curve, Study
-from checks.figures.sweeps import PROGRAMS
+from checks.papers.berk.figures.curves import NormalisedCurve, Study
+from checks.papers.berk.figures.draws import PROGRAMS
 from checks.report.plots import COLOURS, INK, Panel, set_scales
+from numerics.formulations import BP, LS, QP, Program
 from numerics.problem import Array
-from numerics.requests import ProgramName as Program
 
-COLOUR: dict[Program, str] = {"qp": COLOURS[0], "bp": COLOURS[1], "ls": COLOURS[2]}
+COLOUR: dict[Program, str] = {QP: COLOURS[0], BP: COLOURS[1], LS: COLOURS[2]}
 GREY = "#a8a8a8"
 RHO, LOSS = r"normalised parameter $\rho$", "average loss"
 
@@ -27,7 +27,7 @@ def heading(study: Study, *names: str) -> str:
 
 
 def _exact(program: Program) -> str:
-    return f"{program.upper()}, exact"
+    return f"{program.name.upper()}, exact"
 
 
 def programs(study: Study, *, psnr: bool = False, marks: Sequence[float] = ()) -> Panel:
@@ -43,19 +43,19 @@ def programs(study: Study, *, psnr: bool = False, marks: Sequence[float] = ()) -
             y, colour = height(curve.losses), COLOUR[program]
             axes.plot(curve.rho, np.where(curve.tied, np.nan, y), color=colour, label=_exact(program))
             # A bound below the last exact value is true, but would be taken for a dip.
-            telling = curve.tied & (curve.mean > curve.exact[np.isfinite(curve.exact)][-1])
+            telling = curve.tied & (curve.mean > curve.exact.known.risks[-1])
             if (curve.rho[telling] < span).any():
                 axes.plot(curve.rho, np.where(telling, y, np.nan), "--", color=colour, label="LS, farthest (bound)")
             if marks:
-                found = study.setting.loss(study.recovered[program])
+                found = study.setting.loss(study.recovered[program.name])
                 axes.plot(marks, height(found[None]), "o", color=colour, markersize=3.5)
         for rho in marks:
             axes.plot([], [], "o", color=INK, markersize=3.5, label="shown below")
             axes.axvline(rho, color=INK, linewidth=0.4, linestyle=(0, (5, 5)), zorder=1)
         # LS may leave the others dozens of decades behind, so it gets no more than one decade of its own.
         worst = {program: np.nanmax(curve.at(np.geomspace(1 / span, span))) for program, curve in curves.items()}
-        top = 1.5 * min(max(worst.values()), 10 * max(worst["qp"], worst["bp"]))
-        limits = height(np.array([[0.6 * min(curve.minimum for curve in curves.values()), top]]))
+        top = 1.5 * min(max(worst.values()), 10 * max(worst[QP], worst[BP]))
+        limits = height(np.array([[0.6 * min(curve.exact.least for curve in curves.values()), top]]))
         axes.set(xlim=(1 / span, span), ylim=sorted(limits), xlabel=RHO, title=heading(study))
         axes.set_ylabel(f"{'' if marks else 'average '}{'PSNR (dB)' if psnr else 'loss'}{', one draw' * bool(marks)}")
         set_scales(axes, "log", "linear" if psnr else "log")
@@ -70,11 +70,11 @@ def aspect_ratios(studies: Sequence[Study], scale: str, span: float = 3) -> Pane
         rho = np.geomspace(1 / span, span, 301)
         for study, colour in zip(studies, colormaps["plasma"](np.linspace(0.25, 0.85, len(studies))), strict=True):
             label = rf"QP, $\delta={study.setting.m / study.setting.N:g}$"
-            axes.plot(rho, study.curves["qp"].at(rho), color=colour, label=label)
+            axes.plot(rho, study.curves[QP].at(rho), color=colour, label=label)
         axes.set(xlim=rho[[0, -1]], xlabel=RHO, ylabel=LOSS, title=heading(studies[0], "s", "N", "eta", "k"))
         set_scales(axes, scale, scale)
         if scale == "linear":
-            axes.set(xlim=(0, span), ylim=(0, 1.5 * max(study.curves["qp"].at(span / 1.1) for study in studies)))
+            axes.set(xlim=(0, span), ylim=(0, 1.5 * max(study.curves[QP].at(span / 1.1) for study in studies)))
 
     return draw
 
@@ -90,13 +90,13 @@ def fit(study: Study, program: Program, window: tuple[float, float] | None = Non
         shift, shown = float(narrow), (low <= x) & (x <= high)
         axes.plot(x[shown] - shift, y[shown], "o", color=GREY, markersize=1.2, markeredgewidth=0, rasterized=True)
         axes.plot([], [], "o", color=GREY, markersize=2.5, label="draws")
-        axes.plot(curve.rho - shift, curve.exact, color=COLOUR[program], label=_exact(program))
+        axes.plot(curve.rho - shift, curve.exact.risks, color=COLOUR[program], label=_exact(program))
         axes.plot(curve.rho - shift, study.fits[program], "--", color=INK, linewidth=0.9, label="RBF fit")
         fitted = study.fits[program][(low <= curve.rho) & (curve.rho <= high)]
-        top = max(y[shown].max(initial=2 * curve.minimum), min(fitted[fitted > 0], default=0))
-        axes.set(xlim=(low - shift, high - shift), ylim=(0.8 * y[shown].min(initial=curve.minimum), 1.3 * top))
+        top = max(y[shown].max(initial=2 * curve.exact.least), min(fitted[fitted > 0], default=0))
+        axes.set(xlim=(low - shift, high - shift), ylim=(0.8 * y[shown].min(initial=curve.exact.least), 1.3 * top))
         axes.set(xlabel=r"$\rho-1$" if narrow else r"$\rho$", ylabel="loss")
-        axes.set_title(f"{program.upper()}: {heading(study, 'm', 'N', 'eta')}", fontsize=7, pad=4)
+        axes.set_title(f"{program.name.upper()}: {heading(study, 'm', 'N', 'eta')}", fontsize=7, pad=4)
         set_scales(axes, "linear", "log")
         axes.locator_params("x", nbins=5)
         axes.ticklabel_format(axis="x", scilimits=(-3, 3), useOffset=False, useMathText=True)
@@ -104,7 +104,7 @@ def fit(study: Study, program: Program, window: tuple[float, float] | None = Non
     return draw
 
 
-def _window(curve: Curve, cloud: Array) -> tuple[float, float]:
+def _window(curve: NormalisedCurve, cloud: Array) -> tuple[float, float]:
     low, high = np.exp([-curve.reach(5, -1)[0], curve.reach(5, 1)[0]])
     return max(low, cloud.min()), min(high, cloud.max())
 
@@ -115,13 +115,15 @@ def wave(study: Study, program: Program, marks: Sequence[float], column: int) ->
     def draw(axes: Axes) -> None:
         axes.plot(study.truth, color=INK, linewidth=0.7, label="true signal")
         axes.plot(
-            study.setting.seen(study.recovered[program])[column], color=COLOUR[program], linewidth=0.7, alpha=0.85
+            study.setting.seen(study.recovered[program.name])[column], color=COLOUR[program], linewidth=0.7, alpha=0.85
         )
         axes.set(
             xticks=[],
             ylim=np.array([study.truth.min(), study.truth.max()]) + np.ptp(study.truth) * np.array([-0.2, 0.2]),
         )
-        axes.set(title=rf"$\rho={marks[column]:.3g}$" * (program == PROGRAMS[0]), ylabel=program.upper() * (not column))
+        axes.set(
+            title=rf"$\rho={marks[column]:.3g}$" * (program == PROGRAMS[0]), ylabel=program.name.upper() * (not column)
+        )
         axes.tick_params(labelleft=not column)
 
     return draw
@@ -131,7 +133,7 @@ def mosaic(study: Study, marks: Sequence[float], *, errors: bool = False) -> Pan
     """The recovered images, or each pixel's share of the loss, with a row for each program and a column for each ρ."""
 
     def draw(axes: Axes) -> None:
-        tiles = np.array([study.setting.seen(study.recovered[program]) for program in PROGRAMS])
+        tiles = np.array([study.setting.seen(study.recovered[program.name]) for program in PROGRAMS])
         norm, colours, label = Normalize(0, 1), "gray", "recovered image"
         if errors:
             tiles = ((tiles - study.truth) / study.setting.eta) ** 2
@@ -142,7 +144,7 @@ def mosaic(study: Study, marks: Sequence[float], *, errors: bool = False) -> Pan
             image = axes.imshow(tiles[i, j], colours, norm, extent=extent, interpolation="none")
         axes.set(xlim=(-0.5, len(marks) - 0.5), ylim=(len(PROGRAMS) - 0.5, -0.5), xlabel=RHO, title=label)
         axes.set_xticks(range(len(marks)), [f"{rho:.3g}" for rho in marks])
-        axes.set_yticks(range(len(PROGRAMS)), [program.upper() for program in PROGRAMS])
+        axes.set_yticks(range(len(PROGRAMS)), [program.name.upper() for program in PROGRAMS])
         _bare(axes)
         axes.figure.colorbar(image, cax=axes.inset_axes((1.02, 0, 0.03, 1)), extend="min" if errors else "both")
 

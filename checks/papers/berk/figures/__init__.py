@@ -1,0 +1,1 @@
+"""The paper's figures, drawn again from exact solutions. See docs/figures.md."""
