@@ -1,5 +1,6 @@
 """Checked arrays, and a matrix with what is worth computing once for all its draws."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,12 @@ SQUARABLE = 1e140
 
 DEPENDENT = 1e-14
 """Columns of unit length that come this near to dependence count as dependent, since rounding can part them so far."""
+
+SMALL_ARRAY = 10**7  # entries, up to which a sparse matrix or an operator is quicker to solve as an array
+LARGEST_ARRAY = 6 * 10**7  # entries, or half a gigabyte, beyond which no solver makes an array of one
+
+_NULL = 1e-13  # a unit vector is null if columns of unit length give it no longer an image
+_LSQR_STEPS = 2000  # enough for condition numbers up to about 100
 
 
 def as_real(name: str, values: Any) -> Array:
@@ -68,6 +75,9 @@ class Design:
         if len(self.A.shape) != 2 or 0 in self.A.shape:
             raise InputError(f"A must be a matrix with at least one row and column, but has shape {self.A.shape}")
         self.shape: tuple[int, int] = (int(self.A.shape[0]), int(self.A.shape[1]))
+        self.size = self.shape[0] * self.shape[1]
+        # How many columns a solver may take out to factorise, which makes a few copies of them.
+        self.most_columns = self.shape[1] if self.form == "array" else LARGEST_ARRAY // (4 * self.shape[0])
         # One pass finds the lengths and, through them, any entry that is not finite.
         with np.errstate(over="ignore"):
             lengths = np.sqrt(self._adopt())
@@ -95,7 +105,7 @@ class Design:
             self.A = np.ascontiguousarray(self.A)
         return np.einsum("ij,ij->j", self.A, self.A)
 
-    def columns(self, places: Indices) -> Array:
+    def columns(self, places: Indices | list[int]) -> Array:
         """Some columns, as an array with m rows. Each costs an operator one product."""
         if self.form != "operator":
             return as_real("A", self.A[:, places])
@@ -119,7 +129,7 @@ class Design:
 
     @cached_property
     def null_vector(self) -> Array | None:
-        """A verified unit vector with A·d = 0, or None if A is injective.
+        """A verified unit vector with A·d = 0, or None if A is injective. It is zero if neither can be shown.
 
         It writes the first dependent column in terms of those before it, so it costs one QR of at most m + 1 columns.
         """
@@ -127,16 +137,32 @@ class Design:
 
         m, N = self.shape
         lengths = self.lengths[: m + 1]
+        if self.form != "array" and m * len(lengths) > LARGEST_ARRAY:
+            return self._projected_null_vector()
         columns = self.columns(np.arange(len(lengths))) / lengths
         (R,) = qr(columns, mode="r", check_finite=False)
         for j in [*np.flatnonzero(np.abs(R.diagonal()) < 1e-9), *range(m, len(lengths))]:
             d = np.append(solve_triangular(R[:j, :j], -R[:j, j]), 1.0)
-            if np.linalg.norm(columns[:, : j + 1] @ d) <= 1e-13 * np.linalg.norm(d):
+            if np.linalg.norm(columns[:, : j + 1] @ d) <= _NULL * np.linalg.norm(d):
                 d = np.pad(d / lengths[: j + 1], (0, N - j - 1))
                 return d / np.linalg.norm(d)
         return None
 
+    def _projected_null_vector(self) -> Array | None:
+        """What LSQR leaves of a standard normal vector once it has removed the part in the row space."""
+        linalg = scipy.sparse.linalg
+        scaled = linalg.aslinearoperator(self.A) @ linalg.aslinearoperator(scipy.sparse.diags(1 / self.lengths))
+        d = np.random.default_rng([self.size, 0]).standard_normal(self.shape[1])
+        for _ in range(2):  # the second pass removes the rounding of the first
+            d -= linalg.lsqr(scaled, scaled @ d, atol=0, btol=0, conlim=0, iter_lim=_LSQR_STEPS)[0]
+        if np.linalg.norm(d) < 1e-9:  # a null direction would have kept its standard normal coefficient
+            return None
+        verified = np.linalg.norm(scaled @ d) <= _NULL * np.linalg.norm(d)
+        return verified * d / self.lengths / np.linalg.norm(d / self.lengths)
+
 
 def as_design(A: Any) -> Design:
-    """The Design itself, with all that it has cached, or a new one for a matrix."""
+    """The Design itself, with all that it has cached, or a new one. A small sparse matrix is quicker as an array."""
+    if hasattr(A, "tocsc") and A.dtype == float and math.prod(A.shape) <= SMALL_ARRAY:
+        A = A.toarray()
     return A if isinstance(A, Design) else Design(A)

@@ -46,7 +46,8 @@ def solve(
     """Solve one program for the data (A, y), with r = y − Ax and f the gauge.
 
     Args:
-        A: The m×N matrix, or a `Design` of it, which keeps what several solves can share.
+        A: The m×N matrix: an array, a scipy sparse matrix or a `LinearOperator` with an adjoint. A `Design` of it
+            keeps what several solves can share.
         y: The m observations.
         program: "ls" minimises ‖r‖ subject to f(x) ≤ τ, and of several minimisers takes the one of least gauge;
             "qp" minimises ½‖r‖² + λ·f(x); "bp" minimises f(x) subject to ‖r‖ ≤ σ; "sqrt" minimises ‖r‖ + ν·f(x).
@@ -87,7 +88,7 @@ def loss_curves(
     """The loss ‖x̂ − x₀‖²/η² for y = A·x₀ + η·z, on many draws and parameters at once. Raises as `solve` does.
 
     Args:
-        A: The m×N matrix.
+        A: The m×N matrix, as in `solve`.
         x0: The signal.
         eta: The noise level η > 0.
         noise: A row z for each draw.

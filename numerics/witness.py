@@ -45,5 +45,5 @@ def _reach(x: Array, direction: Array, tau: float, gauge: Gauge, step: float) ->
 def _positive_null_vectors(design: Design, gauge: FullGauge) -> list[Array]:
     """v + 1 with v ≥ 0 and Av = −A·1, if there is one. A null vector of mixed signs leaves the orthant at once."""
     N = design.shape[1]
-    fits = fit(design, np.zeros(N), 1.0, -design.A.sum(axis=1)[None], {BP: np.zeros(1)}, gauge, keep_x=True)[0][BP]
+    fits = fit(design, np.zeros(N), 1.0, -(design.A @ np.ones(N))[None], {BP: np.zeros(1)}, gauge, keep_x=True)[0][BP]
     return [fits.x[0] + 1] if fits.x is not None and fits.certified[0] else []

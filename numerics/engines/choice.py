@@ -20,7 +20,7 @@ from numerics.problem import Array, Fits
 from numerics.requests import Request, Requests, ScaledProgram
 from numerics.signals import Signal
 
-SOLVERS = [path.SOLVER, proximal.SOLVER, sparse.SOLVER]
+SOLVERS = [path.SOLVER, proximal.SOLVER, *sparse.SOLVERS]
 """In order of preference."""
 
 ENGINES = ("dense", "matrix-free", "tail", "identity")

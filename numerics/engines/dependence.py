@@ -81,10 +81,14 @@ def sound(A: Array, face: Face, floor: float) -> bool:
 
 def weakness(A: Array, path: Shrinkage, face: Face, floor: float) -> Weakness:
     """The directions that keep a face from being sound. If there are any, this costs an SVD."""
-    N = A.shape[1]
     if sound(A, face, floor):
-        return Weakness(np.empty((0, N)), np.empty(0), np.empty((0, N)))
-    images = face.images(A)
+        return Weakness(np.empty((0, A.shape[1])), np.empty(0), np.empty((0, A.shape[1])))
+    return weak_directions(face.images(A), path, face, floor)
+
+
+def weak_directions(images: Array, path: Shrinkage, face: Face, floor: float) -> Weakness:
+    """The same from the face's images."""
+    N = len(path.v)
     _, lengths, mixes = scipy.linalg.svd(images, full_matrices=False, check_finite=False)
     weak = lengths**2 < floor
     lengths, mixes, bend = lengths[weak], mixes[weak], math.inf

@@ -7,6 +7,7 @@ from typing import Any
 from numerics.formulations import Program
 from numerics.gauges import FullGauge
 from numerics.problem import Array, Fits
+from numerics.requests import Requests
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,3 +24,13 @@ class Solver:
 
     def solves(self, form: str, gauge: FullGauge, program: Program) -> bool:
         return form in self.forms and program in self.programs and self.takes_gauge(gauge)
+
+
+def complete(results: dict[Any, Fits], requests: Requests, fit: Callable[[Requests], list[dict[Any, Fits]]]) -> None:
+    """Overwrite the points of one draw that are still open with what another method finds for them."""
+    left = {key: mask for key, fits in results.items() if (mask := ~(fits.certified | fits.infeasible)).any()}
+    rest = {key: requests[key]._replace(values=requests[key].values[mask]) for key, mask in left.items()}
+    for key, fits in fit(rest)[0].items() if rest else ():
+        for name, values in vars(results[key]).items():
+            if values is not None:
+                values[left[key]] = getattr(fits, name)

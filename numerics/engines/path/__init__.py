@@ -3,6 +3,7 @@
 Importing numba takes a while, so nothing here does until it is called.
 """
 
+import math
 from typing import Any
 
 from numerics.design import Design
@@ -14,12 +15,13 @@ from numerics.requests import Parameters, as_requests
 
 
 def fit(
-    design: Design, x0: Array, eta: float, noise: Array, requests: Parameters, gauge: FullGauge, *, keep_x: bool = False
-) -> list[dict[Any, Fits]]:
-    """Every request on every row of `noise`, from one homotopy a row."""
+    design: Design, x0: Array, eta: float, noise: Array, requests: Parameters, gauge: FullGauge,
+    *, keep_x: bool = False, most_active: float = math.inf,
+) -> list[dict[Any, Fits]]:  # fmt: skip
+    """Every request on every row of `noise`, from one homotopy a row, which stops beyond `most_active` columns."""
     from numerics.engines.path.draws import trace_draws
 
-    return trace_draws(design, x0, eta, noise, as_requests(requests), gauge, keep_x)
+    return trace_draws(design, x0, eta, noise, as_requests(requests), gauge, keep_x, most_active)
 
 
 def descend(design: Design, y: Array, program: Program, lam: float, gauge: FullGauge) -> tuple[Array, float] | None:

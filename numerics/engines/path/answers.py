@@ -64,6 +64,8 @@ class PathFits:
         active = signs.nonzero()[0]
         if not len(tied := columns.unlike(self._ties.nonzero()[0], active, lasso.w)):
             return True
+        if len(active) + len(tied) > columns.design.most_columns:
+            return False
         rows, others, floor = columns.take(active), columns.take(tied), norm(self._ties[tied])
         if independent(np.vstack([rows, others]), floor, np.zeros(len(active) + len(tied))):
             return True

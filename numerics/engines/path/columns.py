@@ -1,5 +1,7 @@
 """Products with the matrix, its columns scaled to unit length: through A itself, or through AᵀA once that pays."""
 
+from collections.abc import Callable
+from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
@@ -29,10 +31,14 @@ class Columns:
         self.scales = 1 / design.lengths
         self.gram: Array | None = None
         self._draws, self._begun, self._operations = draws, 0, 0.0
-        self._copies = np.empty((self.N, self.m))  # columns in use, of unit length; the other rows take no memory
         self._places = np.full(self.N, -1, dtype=np.int64)
         self._originals = self._places.copy()  # for each column that `unlike` has met, the first that was equal to it
         self._seen: dict[bytes, int] = {}
+
+    @cached_property
+    def _copies(self) -> Array:
+        """The columns in use, of unit length. The other rows take no memory."""
+        return np.empty((self.N, self.m))
 
     def begin_draw(self) -> None:
         self._begun += 1
@@ -64,6 +70,11 @@ class Columns:
         """Aᵀ, on these columns only."""
         return self._copies.take(self._locate(columns), axis=0)
 
+    def correlator(self, columns: Indices) -> Callable[[Array], Array]:
+        """`correlate`, on these columns only."""
+        transposed = self.take(columns)
+        return lambda r: r @ transposed.T
+
     def apply(self, h: Array) -> Array:
         """A·h for each row h, at the cost of its non-zeros."""
         return products.apply(self.design.A, self.scales, h, self._places, self._copies)
@@ -88,7 +99,7 @@ class Columns:
         """The columns, less exact copies of the others or of each other, up to sign and with the same weight."""
         both = np.concatenate([columns, others])
         for j in both[self._originals[both] < 0].tolist():
-            column = self.design.A[:, j]
+            column = self.design.columns([j])[:, 0]
             upright = column * np.sign(column[(column != 0).argmax()]) + 0.0  # the sum makes −0 into 0
             self._originals[j] = self._seen.setdefault(blake2b(np.append(upright, w[j]).tobytes()).digest(), j)
         taken = np.zeros(self.N, dtype=bool)
@@ -98,3 +109,28 @@ class Columns:
 
     def _locate(self, columns: Indices) -> Indices:
         return products.locate(self.design.A, self.scales, columns, self._places, self._copies)
+
+
+class SparseColumns(Columns):
+    """The same of a sparse matrix or an operator, always through A itself."""
+
+    def choose_route(self, new: int, active: int) -> None:
+        pass
+
+    def block(self, rows: Indices, columns: Indices) -> Array:
+        A = self.design.A
+        if self.design.form == "sparse":
+            return (A[:, rows].T @ A[:, columns]).toarray("C") * self.scales[rows, None] * self.scales[columns]
+        return np.array([self.correlate(self.take(j))[0, columns] for j in rows[:, None]])
+
+    def take(self, columns: Indices) -> Array:
+        return np.ascontiguousarray(self.design.columns(columns).T * self.scales[columns, None])
+
+    def correlator(self, columns: Indices) -> Callable[[Array], Array]:
+        return lambda r: self.correlate(r)[:, columns]
+
+    def apply(self, h: Array) -> Array:
+        return np.ascontiguousarray((self.design.A @ (h * self.scales).T).T)
+
+    def correlate(self, r: Array) -> Array:
+        return np.ascontiguousarray(r @ self.design.A * self.scales)

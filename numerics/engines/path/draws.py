@@ -7,7 +7,7 @@ import numpy as np
 from numerics.design import Design
 from numerics.engines.compiled.jit import load
 from numerics.engines.path.answers import INFEASIBLE
-from numerics.engines.path.columns import Columns
+from numerics.engines.path.columns import Columns, SparseColumns
 from numerics.engines.path.homotopy import trace
 from numerics.engines.path.optimality import least_residual
 from numerics.engines.path.segment import Lasso
@@ -20,13 +20,15 @@ from numerics.requests import Requests
 
 @np.errstate(all="ignore")  # whatever overflows fails the optimality test
 def trace_draws(
-    design: Design, x0: Array, eta: float, noise: Array, requests: Requests, gauge: FullGauge, keep_x: bool
-) -> list[dict[Any, Fits]]:
+    design: Design, x0: Array, eta: float, noise: Array, requests: Requests, gauge: FullGauge,
+    keep_x: bool, most_active: float,
+) -> list[dict[Any, Fits]]:  # fmt: skip
     """As `path.fit`."""
     if not requests or not len(noise):
         return [{} for _ in noise]
     load()
-    columns = Columns(design, len(noise))
+    stored = design.form == "array"
+    columns = (Columns if stored else SparseColumns)(design, len(noise))
     tableau, units = Tableau(columns), Units(x0, eta, noise, columns.scales, requests, gauge)
     image = columns.apply(units.u[None])
     correlations = columns.correlate(np.concatenate([units.z, image]))
@@ -38,11 +40,11 @@ def trace_draws(
         lasso = Lasso(z, b, z.dot(z), units.u, b + pull, y.dot(y), units.w, design.visible, gauge.nonnegative)
         columns.begin_draw()
         answers = units.blank(keep_x)
-        trace(lasso, columns, tableau, answers)
+        trace(lasso, columns, tableau, answers, most_active)
         if may_be_infeasible and (claimed := answers.table[INFEASIBLE] == 1).any():
             reachable = ~(units.targets < least_residual(answers.last, lasso, columns))
             answers.table[INFEASIBLE, claimed & reachable] = np.nan
-        if unsettled := answers.unsettled():
+        if stored and (unsettled := answers.unsettled()):
             from numerics.engines.path.refinement import Refinement  # on demand, since few problems need it
 
             refinement = Refinement(design, units, np.asarray(noise[draw], dtype=float), gauge)

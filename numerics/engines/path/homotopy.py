@@ -19,15 +19,15 @@ HOPELESS = 1e-8  # drift at which polishing starts from zero
 COLLAPSE = 1e-5  # a fall in ‖h‖ within one window that makes it so
 
 
-def trace(lasso: Lasso, columns: Columns, tableau: Tableau, answers: PathFits) -> None:
+def trace(lasso: Lasso, columns: Columns, tableau: Tableau, answers: PathFits, most_active: float) -> None:
     """Follow λ down from ∞ until every request is answered, or until no further segment can be verified."""
     answers.last = current = _origin(lasso)
     if current.found.high < 0 or not answers.read(current, lasso, columns) or not answers.pending:
         return
     failures = stalls = 0
     drift = 0.0
-    while failures < 3 and stalls < columns.N + 16:
-        stale = failures == 2 or (drift > STALE and tableau.age > int(np.count_nonzero(current.signs)) // 2)
+    while failures < 3 and stalls < columns.N + 16 and (active := int(np.count_nonzero(current.signs))) <= most_active:
+        stale = failures == 2 or (drift > STALE and tableau.age > active // 2)
         if not (kinks := prepare(current, lasso, tableau, answers, failures, stale)):
             return
         # After two failures every segment is verified, so that only rounding can fail again.

@@ -57,12 +57,12 @@ def polish(segment: Segment, lasso: Lasso, columns: Columns, tableau: Tableau, *
     h, active = segment.h, np.flatnonzero(segment.signs)
     if restart:
         h[0, active] = 0  # what is left when a huge spike cancels is worse than no guess
-    transposed, targets = columns.take(active), (lasso.w * segment.signs)[active]
+    correlate, targets = columns.correlator(active), (lasso.w * segment.signs)[active]
     previous = inf
     while True:
         r = columns.apply(-h)
         r[0] += lasso.z
-        misfit = r @ transposed.T
+        misfit = correlate(r)
         misfit[1] -= targets
         correction = tableau.solve(misfit, active, segment.pivots)
         h[:, active] += correction
@@ -86,6 +86,8 @@ def least_residual(end: Segment, lasso: Lasso, columns: Columns) -> float:
     doubtful = ~active & ~barred & (lasso.visible > 0)
     if not doubtful.any():
         return sqrt(end.found.floor) - noise
+    if np.count_nonzero(active | doubtful) > columns.design.most_columns:
+        return 0.0
     Q, R, _ = qr(columns.take(np.flatnonzero(active | doubtful)).T, mode="economic", pivoting=True)
     rank = np.count_nonzero(np.abs(R.diagonal()) > DEPENDENT)
     r = lasso.z - columns.apply(end.h[:1])[0]

@@ -1,17 +1,19 @@
 """The least curvature of the objective where a gradient step ends, which turns the step's misfit into an error."""
 
 import math
-from collections.abc import Generator
-from functools import lru_cache
+from collections.abc import Callable, Generator
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import TypeAlias
 
 import numpy as np
 import scipy
 
-from numerics.design import DEPENDENT
+from numerics.design import DEPENDENT, Design
 from numerics.engines.proximal.point import MARGIN
-from numerics.engines.proximal.system import DenseSystem, System
+from numerics.engines.proximal.system import DenseSystem, ProductSystem, System
 from numerics.gauges.base import Shrinkage, norm
+from numerics.gauges.face import Face
 from numerics.problem import Array
 
 Question: TypeAlias = tuple[Array, bool]
@@ -21,6 +23,7 @@ FLAT = 1e-6  # with less curvature than this, gradient steps are too slow
 _FACTORISED = 60  # a face of k directions is factorised if k³ is below this many times mN; else products cost less
 _UNSEEN = 2e-3  # a direction escapes the probe if its standard normal coefficient is smaller than this
 _SINGLE = 1e-4  # single precision resolves curvatures down to this
+_LEAK = 1e-4  # of the directions that the prox removes is let through, or the probe's residual could explode in them
 _PROBES = 500  # products, which resolve curvatures down to about 10⁻⁴
 
 
@@ -38,8 +41,17 @@ def least_curvature(
     if not (k := (face := path.face(t, MARGIN)).dimension):
         return needed
     if not isinstance(system, DenseSystem):
-        return (yield from _probe(path, face.threshold, a, rough=False))
-    from numerics.engines.dependence import sound, weakness  # on demand, since numba is slow to load
+        curvature, count = (yield from _probe(_derivative(path, face), system.N, a, rough=False)), len(face.places)
+        if (
+            curvature > FLAT
+            or not isinstance(system, ProductSystem)
+            or k > system.m
+            or count > system.design.most_columns
+        ):
+            return curvature
+        images = replace(face, places=np.arange(count)).images(system.design.columns(face.places))
+        return _factorised(images, path, face, t, a, needed)
+    from numerics.engines.dependence import sound  # on demand, since numba is slow to load
 
     # All the columns of a tall matrix are worth more work, and room to spare, since the finding is kept.
     whole = k == system.N and system.tall
@@ -48,13 +60,41 @@ def least_curvature(
         system.cleared = max(system.cleared, floor * whole)
         return needed
     if k > system.m or not affordable or sound(system.A, face, FLAT / a):
-        curvature = yield from _probe(path, face.threshold, a, rough=system.large and needed > _SINGLE)
+        curvature = yield from _probe(_derivative(path, face), system.N, a, rough=system.large and needed > _SINGLE)
         if curvature > FLAT or k > system.m:
             return curvature
-    weak = weakness(system.A, path, face, needed / a)
+    return needed if sound(system.A, face, needed / a) else _factorised(face.images(system.A), path, face, t, a, needed)
+
+
+def _factorised(images: Array, path: Shrinkage, face: Face, t: float, a: float, needed: float) -> float:
+    """The same from an SVD of the face's images, which tells an exact dependence from a near one."""
+    from numerics.engines.dependence import weak_directions
+
+    weak = weak_directions(images, path, face, needed / a)
     if len(weak.ties) and not _level(path, t, weak.ties):
         return 0.0
     return min(needed, weak.bend, a * weak.lengths.min(initial=math.inf) ** 2)
+
+
+def _derivative(path: Shrinkage, face: Face) -> Callable[[Array], Array]:
+    """Of the prox. Finite differences would lose a step beside the huge signals that the ℓ1 family allows."""
+    if path.gauge.entrywise:
+        exact: Callable[[Array], Array] = partial(np.multiply, np.bincount(face.places, minlength=len(path.v)))
+    else:
+        exact = path.derivative(face.threshold)
+    return lambda d: (1 - _LEAK) * exact(d) + _LEAK * d
+
+
+def least_eigenvalue(design: Design) -> float:
+    """Half the probe's estimate of the least eigenvalue of G, or 0 if it finds none."""
+    system, product = ProductSystem(design, np.zeros(design.shape[0])), None
+    probe = _probe(lambda d: d, system.N, 1 / system.column_energy, rough=False)
+    try:
+        while system.m >= system.N:
+            product = system.product(probe.send(product)[0][None])[0]  # type: ignore[arg-type]
+    except StopIteration as stop:
+        return float(stop.value) * system.column_energy / 2
+    return 0.0
 
 
 def _level(path: Shrinkage, t: float, directions: Array) -> bool:
@@ -68,13 +108,12 @@ def _level(path: Shrinkage, t: float, directions: Array) -> bool:
     return norm(directions @ gradient) <= DEPENDENT * norm(gradient)
 
 
-def _probe(path: Shrinkage, t: float, a: float, *, rough: bool) -> Generator[Question, Array, float]:
+def _probe(derivative: Callable[[Array], Array], N: int, a: float, *, rough: bool) -> Generator[Question, Array, float]:
     """By conjugate gradients on a random right side, which cannot converge without finding every eigenvalue.
 
     With J the derivative of the prox, the matrix is J⁻¹ − I + a·G and the preconditioner J, and p = J·q spares J⁻¹.
     """
-    derivative = path.derivative(t)
-    r = q = _normal(len(path.v))
+    r = q = _normal(N)
     p = derivative(r)
     energy, carried = float(r @ p), 0.0
     diagonal: list[float] = []

@@ -16,7 +16,7 @@ from numerics.engines.proximal.curvature import Question
 from numerics.engines.proximal.gradient import Descent, Solve
 from numerics.engines.proximal.newton import Lagrangian
 from numerics.engines.proximal.point import ACCURACY, ALLOWED, CertifiedPoint
-from numerics.engines.proximal.system import DenseSystem, System
+from numerics.engines.proximal.system import DenseSystem, MatrixSystem, System
 from numerics.engines.solver import Solver
 from numerics.formulations import BP, LS, QP, SQRT
 from numerics.gauges.base import FullGauge, norm
@@ -71,7 +71,7 @@ class _Draw:
 
     def _squarable(self, u: Array) -> bool:
         """Whether z and a typical h have squares in the range of doubles. Otherwise every test would compare zeros."""
-        if isinstance(self.system, DenseSystem) and self.zz < SQUARABLE**-2 and self.z.any():
+        if isinstance(self.system, MatrixSystem) and self.zz < SQUARABLE**-2 and self.z.any():
             return False
         pull = np.abs(self.b).max()
         size = self.zz / pull if pull else np.abs(u).max() or 1.0
@@ -79,7 +79,7 @@ class _Draw:
 
     @cached_property
     def z(self) -> Array:
-        assert isinstance(self.system, DenseSystem)
+        assert isinstance(self.system, MatrixSystem)
         return self.system.noise[self.index] if self.eta else np.zeros(self.system.m)
 
     @cached_property
@@ -150,14 +150,16 @@ class _Stages:
 
     def solve(self, target: ScaledProgram) -> Solve:
         draw, system = self.draw, self.draw.system
-        if draw.zz == 0 and not draw.origin.u.any():
-            zero = draw.origin.u
-            return CertifiedPoint(
-                zero, zero, 0.0, 0.0, 0.0, slack=target.parameter if target.program.limits_gauge else 0.0
-            )
-        if not isinstance(system, DenseSystem):
-            return (yield from self.descent.solve(target))
         interpolates = draw.zz == 0 and target.parameter >= 0 if target.program.limits_gauge else target.parameter == 0
+        pinned = interpolates and getattr(system, "floor", 0.0) > 0 and draw.origin.value < math.inf
+        if draw.zz == 0 and (pinned or not draw.origin.u.any()):  # the signal itself is the minimiser
+            slack = target.parameter if target.program.limits_gauge else 0.0
+            return CertifiedPoint(np.zeros(system.N), draw.origin.u, draw.origin.value, 0.0, 0.0, slack=slack)
+        if not isinstance(system, DenseSystem):
+            point = yield from self.descent.solve(target)
+            if point and isinstance(system, MatrixSystem):  # a residual formed from G and b loses digits
+                point = replace(point, residual=norm(draw.z - system.A @ point.h))
+            return point
         point, compiled_first = None, penalised.preferred(system, draw.gauge)
         if not interpolates:
             if compiled_first and (point := self.compiled(target)):

@@ -13,8 +13,8 @@ import numpy as np
 
 from numerics.engines.proximal.acceleration import Conjugate, Momentum
 from numerics.engines.proximal.curvature import FLAT, Question, least_curvature
-from numerics.engines.proximal.point import ALLOWED, CertifiedPoint
-from numerics.engines.proximal.system import DenseSystem, System
+from numerics.engines.proximal.point import ACCURACY, ALLOWED, CertifiedPoint
+from numerics.engines.proximal.system import DenseSystem, MatrixSystem, System
 from numerics.gauges.base import EPSILON, FINEST, FullGauge, Origin, Shrinkage, norm
 from numerics.gauges.roots import RootFinder
 from numerics.problem import Array
@@ -35,12 +35,14 @@ class Descent:
     def __init__(self, gauge: FullGauge, origin: Origin, system: System, b: Array, zz: float) -> None:
         self.gauge, self.origin, self.system, self.b, self.zz = gauge, origin, system, b, zz
         self.floor: float = getattr(system, "floor", 0.0)
-        self.length, self.mixed = 1.0, False
+        self.length, self.mixed, self.share = 1.0, False, 1.0  # the share is of the usual error that is allowed
+        if isinstance(system, MatrixSystem):
+            self.length, self.share = 1 / system.column_energy, system.accuracy / ACCURACY
         self.curvature = math.inf  # the least that has been met, once it has been too little for TOLERANCE
         self.budget = min(max(2 * 10**8 // system.N, 100), 3000)  # a system may remember every product
         if isinstance(system, DenseSystem):
             self.budget = 300 + 2 * min(system.m, system.N)  # about the cost of a Newton solve
-            self.length, self.mixed = 1 / system.column_energy, system.large
+            self.mixed = system.large
         self.rounding = gauge.rounding(origin.u)
         # Without noise h may vanish, and is then resolved only relative to the signal.
         self.least_size = 0.0 if zz else 1e-8 * norm(origin.u)
@@ -50,7 +52,7 @@ class Descent:
 
     def solve(self, target: ScaledProgram, effort: int = 1) -> Solve:
         """The minimiser, or None if it cannot be certified within `effort` times the budget."""
-        state = self._start(target.parameter)
+        state, error = self._start(target.parameter), ALLOWED * self.share
         rule: Conjugate | Momentum = Conjugate()
         best, best_count, drifted, curvature = math.inf, 0, False, 0.0
         for count in range(effort * self.budget):
@@ -71,14 +73,14 @@ class Descent:
             scale = min(size, max(norm(pull), a * self._floor(target, t, pull) * size))
             # Slow convergence reveals a flat objective, on which the same e hides a larger error.
             allowed = max(TOLERANCE * (_EASY_STEPS / max(count, self.hardness)) ** 2 * scale, noise)
-            resolved = noise <= TOLERANCE * scale / 2
+            resolved = noise <= TOLERANCE * scale / 2 and (scale > 0 or self.origin.value == 0)
             if not resolved and not distance > 1e-4 * size + noise and (count > 2 or not math.isfinite(noise)):
                 return None
 
             # Errors are measured against x too, which is short near the largest useful λ and in a small ball.
             if distance <= 100 * allowed:
                 size = min(size, max(path.extent(t), noise / TOLERANCE))
-                allowed = min(allowed, max(min(TOLERANCE, ALLOWED * self.curvature / 4) * size, noise))
+                allowed = min(allowed, max(min(TOLERANCE, error * self.curvature / 4) * size, noise))
 
             if self.mixed and distance > allowed / 2:
                 # The error of single precision shrinks with the move. Only a product in double precision certifies.
@@ -91,14 +93,14 @@ class Descent:
                 # BP's model of its constraint is built on squares at y, whose rounding can dwarf a much shorter h.
                 near = not target.program.limits_residual or distance <= 10 * size
                 if resolved and near and (misfit := norm(e)) <= allowed:
-                    needed = max(misfit, noise) / (ALLOWED * size)
+                    needed = max(misfit, noise) / (error * size)
                     if needed > curvature:  # else it was measured a few steps ago
                         curvature = yield from least_curvature(self.system, path, t, a, needed)
                     if curvature >= needed:
                         self.hardness = max(self.hardness, count)
                         self.solved = [*self.solved[-1:], (target.parameter, np.array([h, Gh]))]
-                        return self._point(target, path, t, h, Gh)
-                    if not curvature > max(FLAT, noise / (ALLOWED * size)):
+                        return self._point(target, path, t, h, Gh, misfit / a)
+                    if not curvature > max(FLAT, noise / (error * size)):
                         return None
                     self.curvature = min(self.curvature, curvature)
                 if drifted:
@@ -164,11 +166,14 @@ class Descent:
 
         if math.isnan(self.multiplier.t):
             self.multiplier.t = float(np.abs(push).max()) / a or norm(self.origin.u) or 1.0
-        t = a * self.multiplier.find(mismatch, 1e-11 + min(self.rounding / (norm(path.v) or math.inf), 1e-6))
+        precision = max(1e-11 * self.share, FINEST)
+        t = a * self.multiplier.find(mismatch, precision + min(self.rounding / (norm(path.v) or math.inf), 1e-6))
         return a * self.multiplier.find(mismatch, FINEST) if t > 0 and path.extent(t) < _SHORT * norm(push) else t
 
-    def _point(self, target: ScaledProgram, path: Shrinkage, t: float, h: Array, Gh: Array) -> CertifiedPoint:
+    def _point(self, target: ScaledProgram, path: Shrinkage, t: float, h: Array, Gh: Array, e: float) -> CertifiedPoint:
         surplus = (self.zz - target.parameter * target.parameter) + self._gain(h, Gh)
+        if self.floor:  # a least-squares fit could still shorten ‖r‖² by this much
+            surplus -= e * e / self.floor
         return CertifiedPoint(
             h,
             path.point(t),

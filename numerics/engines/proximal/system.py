@@ -7,6 +7,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from numerics.design import Design
+from numerics.engines.proximal.point import ACCURACY
 from numerics.gauges.base import EPSILON
 from numerics.problem import Array, Indices
 
@@ -17,7 +19,7 @@ _GRAM_SPEED = 16  # forming G takes as long as N over this many products
 class System(Protocol):
     """One m×N matrix A with one or more draws of the noise z.
 
-    Unless it is a DenseSystem, its columns should have length about 1.
+    Unless it is a MatrixSystem, its columns should have length about 1.
 
     A system may also have an attribute `floor`: a lower bound on the eigenvalues of G, such as 1 for the identity. Only
     with a positive floor, or on a DenseSystem, can points with λ = 0 be certified.
@@ -41,21 +43,43 @@ class System(Protocol):
         """G·h for each row h of H, where G = AᵀA. There are at most as many rows as draws."""
 
 
-class DenseSystem:
-    """A stored matrix, with a row of `noise` for each draw."""
+class MatrixSystem:
+    """Anything that multiplies as a matrix does, with a row of `noise` for each draw."""
 
-    def __init__(self, A: Array, noise: Array) -> None:
-        self.A, self.noise = np.asarray(A, dtype=float), np.atleast_2d(np.asarray(noise, dtype=float))
+    accuracy = ACCURACY  # of the loss at a certified point
+    column_energy: float  # the mean squared length of a column
+
+    def __init__(self, A: Any, noise: Array) -> None:
+        self.A, self.noise = A, np.atleast_2d(np.asarray(noise, dtype=float))
         self.m, self.N = self.A.shape
         self.b: Array = self.noise @ self.A
         self.zz: Array = np.einsum("ij,ij->i", self.noise, self.noise)
+
+
+class ProductSystem(MatrixSystem):
+    """A sparse matrix or an operator."""
+
+    def __init__(self, design: Design, noise: Array, accuracy: float = ACCURACY, floor: float = 0.0) -> None:
+        super().__init__(design.A, noise)
+        self.design, self.accuracy, self.floor, self._adjoint = design, accuracy, floor, design.A.T
+        self.column_energy = float(np.mean(design.lengths**2))
+
+    def product(self, H: Array) -> Array:
+        return np.array([self._adjoint @ (self.A @ h) for h in H])
+
+
+class DenseSystem(MatrixSystem):
+    """A stored matrix."""
+
+    def __init__(self, A: Array, noise: Array) -> None:
+        super().__init__(np.asarray(A, dtype=float), noise)
         self.large = self.A.size >= 2**18  # too large for the cache, so that single precision pays
         self.tall = self.m >= 1.5 * self.N
         self.cleared = 0.0  # G is known to have no smaller eigenvalue
         self._rows = self._rough_rows = 0
 
     @cached_property
-    def column_energy(self) -> float:
+    def column_energy(self) -> float:  # type: ignore[override]
         entries = self.A.ravel(order="K")
         return float(entries.dot(entries)) / self.N or 1.0
 
