@@ -15,6 +15,7 @@ from numerics.model import Draw
 from numerics.problem import Array
 from numerics.tuning import Search
 
+LARGE = 2000  # rows and columns, beyond which one solve too far costs more than several further rounds
 _BEYOND = 1e6  # so far past both scales, a parameter stands for infinity
 _FINEST = 0.004  # the relative spacing below which values of τ − f(x₀) or λ are not told apart
 
@@ -55,7 +56,7 @@ def searches(draw: Draw, design: Design) -> dict[Program, Search]:
     ls = np.unique(np.concatenate([marks, near, -near[near < size], shares, -shares]))
     return {
         LS: Search(ls, ls <= unit * math.sqrt(m), _FINEST, model.accuracy),
-        QP: Search(qp, qp >= 1.9 * noise, _FINEST, model.accuracy),
+        QP: Search(qp, qp >= (2 if min(m, model.N) > LARGE else 1) * noise, _FINEST, model.accuracy),
         BP: Search(bp, bp >= eta * math.sqrt(m) * math.exp(-3 / math.sqrt(m)), 0.02 / math.sqrt(m), model.accuracy),
     }
 

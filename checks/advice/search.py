@@ -22,7 +22,6 @@ from numerics.tuning import RiskCurve, Search
 
 _PILOT_STEP, _STEP, _CEILING = 0.13, 0.25, 1.05  # in the heights of `RiskCurve`
 _PATH_CEILING = 1.4  # a pilot overshoots where a further round would have to trace every path again
-_LONG_PATH = 500  # non-zeros, beyond which overshooting costs more than a further round
 _MOST_ROUNDS = 40
 _SECONDS, _FEWEST, _MOST = 10.0, 16, 400  # for one pass over the draws, at the quick scale
 
@@ -95,7 +94,7 @@ class _Tracer:
         model, depth = self.problem.model, max(self.supports.values(), default=0)
         if self.on_a_path and depth >= 0.9 * min(model.m, model.N):
             return None
-        return 2 + turn if self.on_a_path and depth < _LONG_PATH else 1
+        return 2 + turn if self.on_a_path and min(model.m, model.N) <= grids.LARGE else 1
 
     def cost(self) -> float:
         """CPU seconds for one draw, roughly, from the non-zeros of each of its solves. Nothing is timed."""
