@@ -7,19 +7,15 @@ Nothing is assumed of the matrix, the signal or the phase transition.
 
 import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from numerics.draw import Draw
+from numerics.engines.choice import Solvable
 from numerics.formulations import QP, Program
-from numerics.laws import NOISES, energy_variance
 from numerics.problem import Array, Uncertified
 from numerics.seeding import numbered_sample
 from numerics.tuning import RiskCurve, Search
-
-if TYPE_CHECKING:
-    from numerics.model import Model
 
 _LEVELS = 0.15 * np.array([1, 2, 3, 4, 5, 6.2, 7.6, 9.4])
 _SHARES = np.array([0, 0.01, 0.03, *np.linspace(0.08, 0.92, 11), 0.97, 0.99, 1])
@@ -44,7 +40,7 @@ class Pilot:
     eta: float
     vanishes: bool  # x = 0 is about as good as any
 
-    def candidates(self, model: "Model", program: Program, *, absolute: bool) -> Array:
+    def candidates(self, model: Solvable, program: Program, *, absolute: bool) -> Array:
         if program.limits_gauge:
             offsets = np.append(self.offsets, [-np.inf] * self.vanishes)
             if len(gauges := model.amplitude * model.signal_law.gauges) > 1:  # one τ must serve every f(x₀)
@@ -60,9 +56,9 @@ class Pilot:
             values = np.append(values, 10 * values.max())
         return np.unique(values)
 
-    def _squares(self, model: "Model") -> Array:
+    def _squares(self, model: Solvable) -> Array:
         centre = self.squares[self.best]
-        spread = math.sqrt(model.m * energy_variance(model.noise) / 2 + 2 * min(model.dim, model.m))
+        spread = math.sqrt(model.m * model.noise.energy_variance / 2 + 2 * min(model.dim, model.m))
         step = centre - self.squares[max(self.best - 1, 0)]
         if self.best == 0 or step > 0.4 * spread:
             return self.squares.clip(0)
@@ -70,10 +66,10 @@ class Pilot:
         return centre + min(spread, centre / 5) * _SLACKS
 
 
-def pilot(model: "Model") -> Pilot:
+def pilot(model: Solvable) -> Pilot:
     # f(x) − f(x₀) drowns in rounding when η is tiny, but below the phase transition everything then scales with η.
     eta = max(model.eta, 1e-8 * model.tau_star) or 1.0
-    recoverable = model.dim < model.m or model.engine == "identity"
+    recoverable = model.observe.linear and (model.dim < model.m or model.engine == "identity")
     count = int(max(min(2 + 400 / (1 + model.dim), 32, _PILOT_SECONDS / model.cost), 1 + (model.cost < 1)))
     draws = [numbered_sample(_SEED, (), number).draw(replace(model, eta=eta)) for number in range(count)]
     noise = eta if recoverable else math.hypot(eta, model.amplitude * math.sqrt(model.s / model.m))
@@ -119,7 +115,7 @@ def _measured(draw: Draw, multipliers: Array) -> Array:
     """Rows for the loss, the offset, the squared residual and the gauge."""
     model, fits = draw.model, draw.solve(QP, multipliers)
     squares = (fits.residual / model.eta) ** 2
-    if model.noise_law.name in NOISES:
+    if model.noise.unit_variance:
         # Most of the residual's variation is that of ‖z‖², whose mean is known.
         squares += (model.m - draw.energy) * np.minimum(squares / draw.energy, 1)
     return np.array([fits.loss, fits.gauge - draw.tau_star, squares, fits.gauge])

@@ -68,7 +68,7 @@ def descent_cone(gauge: FullGauge, N: int, s: int, x0: Array | None = None, *, p
     Whatever is sampled has an error `precision` times smaller than usual, at `precision`² times the cost.
     """
     if x0 is None:
-        gauge.check_sparsity(N, s)
+        gauge.own_signal.check_parts(N, s)
         return _cone(gauge, N, s, None, precision)
     return _cone(gauge, N, 0, np.asarray(x0, dtype=float).tobytes(), precision)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, lru_cache, partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.random import SFC64, Generator, SeedSequence
@@ -13,18 +13,17 @@ from gaugecheck.errors import InputError
 from numerics import witness
 from numerics.design import Design
 from numerics.engines import choice, implicit
+from numerics.engines.choice import Solvable
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Denoising, Identity
 from numerics.formulations import LS, Program
-from numerics.laws import EXCHANGEABLE, Law, noise_energy
+from numerics.models.operators import Operator
+from numerics.models.source import frozen
 from numerics.problem import Array, Fits
 from numerics.requests import Parameters, ProgramName, Requests, as_requests
 
-if TYPE_CHECKING:
-    from numerics.model import Model
-
 T = TypeVar("T")
-_MATRIX, _SIGNAL, _NOISE, _OWN = range(4)
+_MATRIX, _SIGNAL, _NOISE, _OWN, _OBSERVATION = range(5)
 
 
 def _stream(entropy: Any, key: tuple[int, ...], part: int) -> Generator:
@@ -39,10 +38,13 @@ class _Store:
         self.seed, self.fixed = seed, fixed
         self._parts: dict[Hashable, Any] = {}
 
+    def stream(self, part: int) -> Generator:
+        return _stream(self.seed.entropy, self.seed.spawn_key, part)
+
     def shared(self, part: int, settings: Hashable, make: Callable[[Generator], T]) -> T:
         """What `make` draws from the start of a stream, made once for these settings."""
         if (part, settings) not in self._parts:
-            self._parts[part, settings] = make(_stream(self.seed.entropy, self.seed.spawn_key, part))
+            self._parts[part, settings] = make(self.stream(part))
         return self._parts[part, settings]
 
 
@@ -54,34 +56,37 @@ class Sample:
 
     def __init__(self, seed: SeedSequence, fixed: SeedSequence) -> None:
         self._store = _Store(seed, fixed)
-        self._draws: dict[Model, Draw] = {}
+        self._draws: dict[Solvable, Draw] = {}
+        self.draw_type = Draw
 
-    @property
+    @cached_property
     def rng(self) -> Generator:
         """A stream for the caller's own use, independent of every draw."""
-        return self._store.shared(_OWN, (), lambda rng: rng)
+        return self._store.stream(_OWN)
 
     @property
     def draws(self) -> list["Draw"]:
         return list(self._draws.values())
 
-    def draw(self, model: "Model") -> "Draw":
+    def draw(self, model: Solvable) -> "Draw":
         if (draw := self._draws.get(model)) is None:
-            draw = self._draws[model] = Draw(model, self._store)
+            draw = self._draws[model] = self.draw_type(model, self._store)
         return draw
 
 
 class Draw:
     """One (A, x₀, z) of a model. Nothing is drawn until it is needed, and the arrays are read-only."""
 
+    lazy_matrix = Gaussian
     omission = 0.0
     """A bound on the chance that a column dropped by the tail engine would have changed any answer so far."""
 
-    def __init__(self, model: "Model", store: _Store) -> None:
+    def __init__(self, model: Solvable, store: _Store) -> None:
         self.model, self._store = model, store
 
     @property
-    def A(self) -> Array:
+    def A(self) -> Any:
+        """An array, unless the model's matrix is sparse or an operator."""
         return self._dense()._design.A
 
     @property
@@ -94,7 +99,8 @@ class Draw:
 
     @cached_property
     def y(self) -> Array:
-        return _frozen(self.A @ self.x0 + self.model.eta * self.z)
+        u = self.A @ self.x0 + self.model.eta * self.z
+        return frozen(self.model.observe.see(self._store.stream(_OBSERVATION), u))
 
     @property
     def tau_star(self) -> float:
@@ -109,7 +115,7 @@ class Draw:
     @property
     def injective(self) -> bool:
         """Whether A is, so that LS has one minimiser even where its constraint is slack."""
-        if self.model.matrix_law.name in ("gaussian", "correlated", "dct", "identity"):
+        if self.model.matrix.full_rank:
             return self.model.m >= self.model.N
         return self._design.null_vector is None
 
@@ -119,8 +125,9 @@ class Draw:
         model = self.model
         if model.engine in ("dense", "identity"):
             return float(self._z @ self._z)
-        settings = ("energy", model.noise, model.m, self._told(model.noise_law))
-        return self._store.shared(_NOISE, settings, lambda rng: noise_energy(model.noise, model.m, rng, model.symbols))
+        return self._store.shared(
+            _NOISE, ("energy", model.noise, model.m), lambda rng: model.noise.energy(rng, model.m)
+        )
 
     def fit(self, requests: Parameters, *, keep_x: bool = False, keep_solutions: bool = False) -> dict[Any, Fits]:
         """Every program at every parameter. Asking for all at once is much cheaper than one by one.
@@ -166,41 +173,48 @@ class Draw:
     def _fit_in_full(self, requests: Requests, keep_x: bool) -> dict[Any, Fits]:
         model = self.model
         matrix = Denoising(self._z) if model.engine == "identity" else self._design
-        return choice.fit(matrix, self._x0, model.eta, self._z[None], requests, model.signal_law.f, keep_x=keep_x)[0]
+        eta, noise = model.eta, self._z
+        if not model.observe.linear:  # the solvers take all of y − A·x₀ for noise; this sum loses none of a tiny η·z
+            eta = eta or 1.0
+            noise = (self.y - (self.A @ self.x0 + model.eta * noise) + model.eta * noise) / eta
+        (found,) = choice.fit(matrix, self._x0, eta, noise[None], requests, model.signal_law.f, keep_x=keep_x)
+        for fits in found.values() if eta != model.eta else ():
+            fits.loss[:] = fits.prediction[:] = np.nan
+        return found
 
     def _all_but_noise(self) -> Hashable:
         """Equal for draws that differ only in z. Finding it draws no matrix but a fixed one."""
         model = self.model
-        if model.engine == "dense" and (model.fixed_matrix or model.matrix_law.name in ("file", "identity")):
+        if model.engine == "dense" and model.observe.linear and (model.fixed_matrix or model.matrix.fixed):
             return model, self._design, self._x0.tobytes()
         return object()
 
     @cached_property
     def _design(self) -> Design:
-        model, law, fixed = self.model, self.model.matrix_law, self._store.fixed
-        told = self._told(law)
+        model, fixed = self.model, self._store.fixed
+        law = model.matrix, model.m, model.N
         if model.engine != "dense":
             return self._store.shared(_MATRIX, self._gaussian, lambda _: Design(self._gaussian.complete()))
-        if law.name in ("file", "identity"):
-            return _fixed_design(law, (), 0, ())
+        if model.matrix.fixed:
+            return _fixed_design(*law, 0, ())
         if model.fixed_matrix:
-            return _fixed_design(law, told, tuple(np.ravel(np.array(fixed.entropy, object))), fixed.spawn_key)
-        settings = (model.matrix, model.m, model.N, told)
-        return self._store.shared(_MATRIX, settings, lambda rng: Design(_frozen(law.draw(rng, dict(told)))))
+            return _fixed_design(*law, tuple(np.ravel(np.array(fixed.entropy, object))), fixed.spawn_key)
+        return self._store.shared(_MATRIX, law, partial(_design, *law))
 
     @cached_property
     def _gaussian(self) -> Gaussian:
         m, N = self.model.m, self.model.N
         block = self.model.signal_law.block if self.model.engine == "tail" else 1
-        return self._store.shared(_MATRIX, (m, N, block), lambda rng: Gaussian(m, N, block, rng, choice.MEMORY // 2))
+        make = partial(self.lazy_matrix, m, N, block, memory=choice.MEMORY // 2)
+        return self._store.shared(_MATRIX, (m, N, block), make)
 
     @cached_property
     def _signal(self) -> Array:
         """x₀, without its trailing blocks of zeros where the engine has no use for them."""
-        law, scatter = self.model.signal_law, self.model.matrix_law.name not in EXCHANGEABLE
+        law, scatter = self.model.signal_law, not self.model.matrix.exchangeable
         short = law.block > 0 and self.model.engine != "dense"
         make = law.head if short else partial(law.draw, scatter=scatter)
-        return _frozen(self.model.amplitude * self._store.shared(_SIGNAL, (law, scatter, short), make))
+        return frozen(self.model.amplitude * self._store.shared(_SIGNAL, (law, scatter, short), make))
 
     @cached_property
     def _x0(self) -> Array:
@@ -209,19 +223,15 @@ class Draw:
 
     @cached_property
     def _z(self) -> Array:
-        model, law = self.model, self.model.noise_law
+        model = self.model
         if model.engine in ("matrix-free", "tail"):
             return np.sqrt(self.energy) * np.eye(1, model.m)[0]
-        settings = (model.noise, model.m, self._told(law))
-        return self._store.shared(_NOISE, settings, lambda rng: _frozen(law.draw(rng, model.symbols)))
+        return self._store.shared(_NOISE, (model.noise, model.m), lambda rng: frozen(model.noise.draw(rng, model.m)))
 
     def _dense(self) -> "Draw":
         if self.model.engine != "dense":
             raise InputError(f"the {self.model.engine} engine forms no arrays; ask for them with needs_arrays=True")
         return self
-
-    def _told(self, law: Law) -> tuple[tuple[str, Any], ...]:
-        return tuple(self.model.symbols.items()) if law.name == "hook" else ()
 
 
 def fit_draws(
@@ -243,12 +253,12 @@ def fit_draws(
 
 
 @lru_cache(maxsize=2)
-def _fixed_design(law: Law, told: tuple[tuple[str, Any], ...], entropy: Any, key: tuple[int, ...]) -> Design:
+def _fixed_design(operator: Operator, m: int, N: int, entropy: Any, key: tuple[int, ...]) -> Design:
     """Kept between draws, and its Gram matrix with it."""
-    return Design(_frozen(law.draw(_stream(entropy, key, _MATRIX), dict(told))))
+    return _design(operator, m, N, _stream(entropy, key, _MATRIX))
 
 
-def _frozen(array: Array) -> Array:
-    """Shared arrays must survive users' functions."""
-    array.flags.writeable = False
-    return array
+def _design(operator: Operator, m: int, N: int, rng: Generator) -> Design:
+    design = Design(operator.draw(rng, m, N))
+    frozen(design.A)
+    return design

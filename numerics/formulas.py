@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -19,12 +19,10 @@ from numerics import prediction
 from numerics.cones import SAMPLING_LEVEL, Estimate, average, mean_of
 from numerics.formulations import PenalisedFit, Program
 from numerics.gauges.catalogue import MAX_STORED
-from numerics.laws import NOISES, UNIVERSAL, stamp
+from numerics.models.noise import Noise
 from numerics.problem import Array
 from numerics.requests import ProgramName, as_request
-
-if TYPE_CHECKING:
-    from numerics.model import Model
+from numerics.specification import Specification
 
 SAMPLED_ERROR = 0.02  # of a prediction that is sampled through the prox: twice the usual error
 LOOSEST = 0.1  # an average over signals that is known less closely than this is no prediction
@@ -43,7 +41,7 @@ class PredictedRisk(NamedTuple):
     margin: Array
 
 
-def tuned(model: "Model", key: ProgramName | Program) -> float:
+def tuned(model: Specification, key: ProgramName | Program) -> float:
     """The parameter that is best as η → 0."""
     program, _, absolute = as_request(key)
     if program.limits_gauge:  # τ = f(x₀) on any model
@@ -53,46 +51,47 @@ def tuned(model: "Model", key: ProgramName | Program) -> float:
             f'no formula gives the tuned parameter of {program.name.upper()} {reason}; use parameter = "best"'
         )
     cone, eta = model.cone, model.eta * noise_level(model).estimate
-    if model.matrix_law.name != "identity":
+    if not model.matrix.identity:
         return prediction.tuned(program, cone, model.m, eta)
     # The residual is the projection of z on the polar cone, whose squared length is about N − dim.
     residual = math.sqrt(model.N - cone.dimension.estimate)
     return program.parameter_of(PenalisedFit(eta * cone.t, eta * residual, cone.t / (residual or 1.0), 0.0))
 
 
-def obstacle(model: "Model") -> str:
+def obstacle(model: Specification) -> str:
     """What keeps the formulas from holding, as the end of a sentence; or nothing."""
-    matrix, noise = model.matrix_law.name, model.noise_law.name
-    if matrix == "identity":
-        return "" if noise == "gaussian" else "for the identity, unless the noise is gaussian"
-    if matrix not in UNIVERSAL:
-        return "for your own matrix" if matrix in ("file", "hook") else f"for a {matrix} matrix"
-    if noise in NOISES:
+    matrix, noise = model.matrix, model.noise
+    if not model.observe.linear:
+        return f"for the observation {model.observe}"
+    if matrix.identity:
+        return "" if noise.gaussian else "for the identity, unless the noise is gaussian"
+    if not matrix.independent:
+        return f"for the matrix {matrix}"
+    if noise.unit_variance:
         return ""
-    if matrix != "gaussian":  # only a Gaussian matrix is blind to the direction of z
-        return "for your own noise, unless the matrix is gaussian"
-    energies = _energies(model, stamp(model.noise))
+    if not matrix.gaussian or noise.tail_index <= 2:  # only a Gaussian matrix is blind to the direction of z
+        return f"for the noise {noise}, unless it has a variance and the matrix is gaussian"
+    energies = _energies(noise, model.m)
     steady = energies.std() <= max(_ROUGHEST_NOISE * math.sqrt(2 / model.m), _STEADY) * energies.mean()
     return "" if steady and energies.any() else "for noise whose length is 0, or varies this much between draws"
 
 
-def noise_level(model: "Model") -> Estimate:
+def noise_level(model: Specification) -> Estimate:
     """The root mean square of the entries of z."""
-    if model.noise_law.name in NOISES:
+    if model.noise.unit_variance:
         return Estimate(1.0, 1.0, 1.0)
-    variance = mean_of(_energies(model, stamp(model.noise)) / model.m)
+    variance = mean_of(_energies(model.noise, model.m) / model.m)
     return Estimate(*map(math.sqrt, (variance.estimate, variance.low, variance.high)))
 
 
 @lru_cache(maxsize=256)
-def _energies(model: "Model", version: object) -> Array:
+def _energies(noise: Noise, m: int) -> Array:
     rng = np.random.default_rng(0)
-    draws = iter(lambda: float(np.sum(model.noise_law.draw(rng, model.symbols) ** 2)), None)
-    return average(draws, model.m)
+    return average(iter(lambda: float(np.sum(noise.draw(rng, m) ** 2)), None), m)
 
 
 def predicted(
-    model: "Model",
+    model: Specification,
     key: ProgramName | Program,
     parameters: ArrayLike | Callable[[float], ArrayLike],
     *,
@@ -103,7 +102,7 @@ def predicted(
     Whatever is sampled has an error `precision` times smaller than usual.
     """
     program = as_request(key).program
-    law, identity = model.signal_law, model.matrix_law.name == "identity"
+    law, identity = model.signal_law, model.matrix.identity
     if reason := obstacle(model) or ("for the square-root Lasso on the identity" * (identity and program.pivotal)):
         raise InputError(f"state evolution gives no prediction {reason}; compare with a second measure instead")
     if model.N > MAX_STORED and not (law.own and law.block == 1):
@@ -131,7 +130,7 @@ def predicted(
     return PredictedRisk(mean, margin)
 
 
-def _over_signals(model: "Model", risk: Callable[[Array, int], Array], precision: int) -> PredictedRisk:
+def _over_signals(model: Specification, risk: Callable[[Array, int], Array], precision: int) -> PredictedRisk:
     """The mean risk over a random signal.
 
     Each risk takes a fixed-point search, so few are worked out. In the ℓ1 family they are regressed on cheap summaries

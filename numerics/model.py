@@ -1,124 +1,48 @@
 """A random problem y = A·x₀ + η·z, and what can be said of it before anything is drawn."""
 
-import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, replace
-from functools import cached_property, lru_cache
-from numbers import Real
-from typing import Any
+from dataclasses import replace
+from functools import lru_cache
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from gaugecheck import hooks
-from gaugecheck.errors import InputError
 from numerics import formulas
 from numerics.candidates import Pilot, pilot
-from numerics.cones import Cone
 from numerics.draw import Draw, Sample
 from numerics.engines import choice
-from numerics.formulations import LS, Program
-from numerics.laws import Law, matrix_law, noise_law, stamp
+from numerics.formulations import Program
 from numerics.problem import Array
-from numerics.requests import Parameters, ProgramName, as_request, as_requests
-from numerics.signals import Signal, signal_law
+from numerics.requests import ProgramName, as_request
+from numerics.signal_law import SignalLaw
 
 __all__ = ["Draw", "Model", "Sample", "paired"]
 
-LARGEST_SIZE = 10**18  # of N and m, which must fit a 64-bit integer
 
+class Model(choice.Solvable):
+    """The law of a signal x₀, an operator A, noise z and what is seen of A·x₀ + η·z, with the gauge that recovers x₀.
 
-@dataclass(frozen=True)
-class Model(choice.ModelFacts):
-    """The law of (A, x₀, z), with the gauge that recovers x₀. Bad settings raise `InputError` at once."""
+    Each of the four parts is a name such as "student(df=5)", an object from `numerics.models`, an array, a function
+    f(rng, at), or a file that holds either. An array is copied. Bad settings raise `InputError` at once.
 
-    N: int
-    m: int
-    s: int = 1
-    eta: float = 1.0
-    amplitude: float = 1.0
-    gauge: Any = field(default="l1", hash=False)  # a name, or an object with `value` and `prox`
-    matrix: str = "gaussian"
-    noise: str = "gaussian"
-    signal: str | None = None  # an array file or file.py:function, in place of the gauge's own kind
-    fixed_matrix: bool = False
-    signal_gauge: Any = field(default=None, hash=False)  # whose kind of signal is drawn, if not `gauge`'s
-    at: tuple[tuple[str, Any], ...] = ()  # what users' functions are told, besides N, m, s, eta and amplitude
-    needs_arrays: bool = False  # the caller will read A, x₀, z or x
-    force_engine: str | None = None
+    Args:
+        N, m: The entries of x₀ and the rows of A. By default they are those of your own matrix or signal.
+        s: The signal's parts: non-zeros, active groups, rank or jumps.
+        eta, amplitude: The factors on the noise and on the signal.
+        gauge: A name, or an object with `value` and `prox`.
+        matrix, noise: The laws of A and z. A sparse matrix or a `LinearOperator` stays what it is.
+        signal: By default the own kind of `signal_gauge`, or else of `gauge`.
+        fixed_matrix: Whether all draws share one matrix.
+        at: Pairs of a name and a value that your functions are given, besides N, m, s, eta and amplitude.
+        observe: By default "linear". A function is called as f(rng, u, at), and returns y.
+        needs_arrays: Whether A, x₀, z or x will be read, which only the dense engine allows.
+        force_engine: "dense", "matrix-free", "tail" or "identity", in place of the fastest.
 
-    def __post_init__(self) -> None:
-        for key, least in ("N", 1), ("m", 1), ("s", 0), ("eta", 0), ("amplitude", 0):
-            value = getattr(self, key)
-            if not isinstance(value, Real) or not math.isfinite(value):
-                raise InputError(f"{key} must be a finite number, not {value!r}")
-            if value < least:
-                raise InputError(f"{key} must be at least {least}, not {float(value):g}")
-            object.__setattr__(self, key, round(value) if key in ("N", "m", "s") else float(value))
-        if max(self.N, self.m) > LARGEST_SIZE:
-            raise InputError(f"N and m must be at most 1e18, not {max(self.N, self.m):.3g}")
-        if self.s > self.N:
-            raise InputError(f"s = {self.s} exceeds N = {self.N}")
-        _ = self.matrix_law, self.noise_law, self.signal_law
-        choice.check(self)
-
-    def __reduce__(self) -> tuple[type["Model"], tuple[Any, ...]]:
-        """Workers receive the settings alone, since the cached parts may hold users' code and large arrays."""
-        return type(self), tuple(getattr(self, setting.name) for setting in fields(self))
-
-    @cached_property
-    def matrix_law(self) -> Law:  # type: ignore[override]
-        return _matrix_law(self.matrix, self.m, self.N, stamp(self.matrix))
-
-    @cached_property
-    def noise_law(self) -> Law:  # type: ignore[override]
-        return noise_law(self.noise, self.m)
-
-    @cached_property
-    def signal_law(self) -> Signal:  # type: ignore[override]
-        kind = self.gauge if self.signal_gauge is None else self.signal_gauge
-        told = tuple(self.symbols.items()) if isinstance(self.signal, str) and hooks.is_hook(self.signal) else ()
-        settings = (self.gauge, kind, self.signal)
-        return signal_law(self.N, self.s, *settings, told, tuple(map(stamp, settings)))
-
-    @cached_property
-    def symbols(self) -> dict[str, Any]:
-        """The `at` of users' functions."""
-        return {**dict(self.at), "N": self.N, "m": self.m, "s": self.s, "eta": self.eta, "amplitude": self.amplitude}
-
-    @cached_property
-    def engine(self) -> str:  # type: ignore[override]
-        """How draws are solved: "dense", "matrix-free", "tail" or "identity"."""
-        return choice.choose(self)
-
-    @cached_property
-    def cost(self) -> float:
-        """CPU seconds for one draw and one tuned solve, roughly. It depends on the model alone."""
-        return self.cost_of({LS: np.zeros(1)})
-
-    def cost_of(self, requests: Parameters) -> float:
-        """The same for one draw and these solves. At huge N, BP can take a thousand times as long as tuned LS."""
-        return choice.cost(self, as_requests(requests))
-
-    @property
-    def accuracy(self) -> float:
-        """The relative accuracy of certified losses."""
-        return choice.accuracy(self)
-
-    @property
-    def tau_star(self) -> float:
-        """f(x₀). Where that is random it is the mean, and `Draw.tau_star` has each draw's own."""
-        return self.amplitude * self.signal_law.tau_star
-
-    @property
-    def cone(self) -> Cone:
-        """The descent cone of the gauge at x₀."""
-        return self.signal_law.cone
-
-    @property
-    def dim(self) -> float:
-        """The statistical dimension of the descent cone, averaged over the signal if that is random."""
-        return float(self.cone.dimension.estimate)
+    >>> model = Model(N=10**10, m=10**9, s=3, eta=1e-6)
+    >>> model.engine, round(model.dim)
+    ('tail', 108)
+    >>> Model(matrix=[[1, 0, 1], [0, 1, 1]], signal=[0, 0, -2]).tau_star
+    2.0
+    """
 
     def tuned(self, program: ProgramName | Program) -> float:
         """The parameter that is best as η → 0. Raises InputError for a model on which no formula for it is known."""
@@ -131,8 +55,7 @@ class Model(choice.ModelFacts):
     def candidates(self, program: ProgramName | Program) -> Array:
         """Increasing parameters, the best of which has a risk within about 1% of the least."""
         request = as_request(program)
-        found = _pilot(self, self.signal_law, stamp(self.matrix), stamp(self.noise))
-        return found.candidates(self, request.program, absolute=request.absolute)
+        return _pilot(self, self.signal_law).candidates(self, request.program, absolute=request.absolute)
 
 
 def paired(models: Iterable[Model]) -> list[Model]:
@@ -151,10 +74,6 @@ def paired(models: Iterable[Model]) -> list[Model]:
 
 
 @lru_cache(maxsize=10_000)
-def _pilot(model: Model, *version: object) -> Pilot:
+def _pilot(model: Model, law: SignalLaw) -> Pilot:
+    """The law tells a gauge that has been changed from what it was."""
     return pilot(model)
-
-
-@lru_cache(maxsize=4)
-def _matrix_law(spec: str, m: int, N: int, version: tuple[int, ...]) -> Law:
-    return matrix_law(spec, m, N)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from checks.advice import scalings
-from checks.advice.given import counts, described, length, settings_line, specification
+from checks.advice.given import counts, described, settings_line
 from checks.arguments import positive
-from gaugecheck import arrays
 from gaugecheck.errors import InputError
 from gaugecheck.escapes import printable
 from numerics.cones import magnitudes_of
-from numerics.laws import UNIVERSAL, matrix_law, noise_law, stamp
+from numerics.models.operators import Operator
 from numerics.prediction import predicted_risk, tuned
-from numerics.signals import Signal, signal_law
+from numerics.signal_law import SignalLaw
+from numerics.specification import Specification
 
 _LARGEST_SAMPLED = 10**7
 _NEGLIGIBLE = 0.05
@@ -102,7 +102,7 @@ def predict(
         N, m, s: The entries of x₀, the rows of A, and the non-zeros, active groups, rank or jumps of x₀.
         eta, amplitude: The noise level, and the size of the signal's parts or a factor on `signal`.
         gauge: Such as "l1", "group(size=4)", or a gauge object.
-        signal: An example of x₀, in place of `s`.
+        signal: A kind of signal, or in place of `s` an example of x₀ or a function f(rng, at).
         matrix, noise: The laws of the entries of A and z.
         target_risk: Also give the measurements needed for this risk.
 
@@ -111,16 +111,16 @@ def predict(
     ('recovery', 94)
     """
     N, m, s = counts(N, m, s, signal)
-    if m is None:
-        raise InputError("give `m`, the number of measurements")
     eta, amplitude = positive("eta", eta), positive("amplitude", amplitude)
     target_risk = None if target_risk is None else positive("target_risk", target_risk)
-    signal, matrix, noise = map(specification, (signal, matrix, noise))
-    law = _signal(N, s, gauge, signal)
-    if not _is_named(matrix) or matrix_law(matrix, law.N, law.N).name not in UNIVERSAL:
+    model = Specification(N, m, s or 0, eta, amplitude, gauge, matrix, noise, signal)
+    if not model.matrix.independent:
         raise InputError("the formulas need independent entries; for this `matrix`, use `advise`")
-    if not _is_named(noise) or noise_law(noise, m).name == "hook":
+    if not model.noise.unit_variance:
         raise InputError("the formulas need a variance of 1; for this `noise`, use `advise`")
+    if model.N > _LARGEST_SAMPLED and not magnitudes_of(model.signal_law.f):
+        raise InputError(f"the cone of the gauge {gauge} is sampled, which needs N at most {_LARGEST_SAMPLED:.0e}")
+    law, m = model.signal_law, model.m
     cone, f = law.cone, law.f
     dim = cone.dimension.estimate
     recovers = m > dim
@@ -144,23 +144,8 @@ def predict(
         sklearn_alpha=scalings.as_given(f, lam, m),
         glmnet_lambda=scalings.as_given(f, lam, m),
         glmnet_lambda_standardized=scalings.standardized(f, lam, m),
-        notes=_notes(dim, m, matrix),
+        notes=_notes(dim, m, model.matrix),
     )
-
-
-def _is_named(law: Any) -> bool:
-    return isinstance(law, str) and not arrays.is_array_file(law)
-
-
-def _signal(N: int | None, s: int | None, gauge: Any, signal: Any) -> Signal:
-    if _is_named(signal):
-        raise InputError(f"`signal`: {signal} is of no known file type; use one of {', '.join(arrays.SUFFIXES)}")
-    if (N := N or length(signal)) is None:
-        raise InputError("give `N`, the number of entries of the signal")
-    law = signal_law(N, s or 0, gauge, gauge, signal, (), (stamp(gauge), stamp(signal)))
-    if N > _LARGEST_SAMPLED and not magnitudes_of(law.f):
-        raise InputError(f"the cone of the gauge {gauge} is sampled, which needs N at most {_LARGEST_SAMPLED:.0e}")
-    return law
 
 
 def _measurements(dim: float, risk: float) -> int | None:
@@ -168,9 +153,9 @@ def _measurements(dim: float, risk: float) -> int | None:
     return max(math.ceil(dim / (1 - dim / risk)), math.floor(dim) + 1) if risk > dim else None
 
 
-def _risk(law: Signal, m: int, amplitude: float, eta: float, lam: float) -> float | None:
+def _risk(law: SignalLaw, m: int, amplitude: float, eta: float, lam: float) -> float | None:
     """Only where it has a closed form, since sampling it would take far longer than all the rest."""
-    if (parts := magnitudes_of(law.f)) is None or parts.size > 1:
+    if (parts := magnitudes_of(law.f)) is None or parts.size > 1 or law.random:
         return None
     x0 = None if law.fixed is None else amplitude * law.fixed
     risk = float(predicted_risk(law.f, law.N, m, law.s, amplitude, eta, "qp", lam, x0)[0])
@@ -179,7 +164,7 @@ def _risk(law: Signal, m: int, amplitude: float, eta: float, lam: float) -> floa
     return risk if math.isfinite(risk) and excess < _NEGLIGIBLE * spare else None
 
 
-def _notes(dim: float, m: int, matrix: str) -> list[str]:
+def _notes(dim: float, m: int, matrix: Operator) -> list[str]:
     notes = {
         "With m at most dim, the error does not vanish with η, so no parameter bounds the risk.": m <= dim,
         "m is within 4·√dim of the phase transition, where these limits are a poor guide to a finite problem.": (
@@ -189,6 +174,6 @@ def _notes(dim: float, m: int, matrix: str) -> list[str]:
             dim < min(m / 2, 10 * math.sqrt(m))
         ),
         "The descent cone is a point, so every larger λ, σ or ν does at least as well.": dim == 0,
-        f"The formulas are those of a Gaussian matrix; for {matrix} they rest on universality.": matrix != "gaussian",
+        f"The formulas are those of a Gaussian matrix; for {matrix} they rest on universality.": not matrix.gaussian,
     }
     return [note for note, applies in notes.items() if applies]

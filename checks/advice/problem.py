@@ -1,19 +1,18 @@
-"""The problem to advise on: a model, in which the user's files stand for the matrix, the signal or both."""
+"""The problem to advise on: a model, whose matrix and signal may be the user's own."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from checks.advice.given import counts, described, length, specification
+from checks.advice.given import counts, described
 from checks.arguments import positive
 from checks.conjecture.values import Context, Scope
 from checks.execution.fingerprint import UserFiles
-from gaugecheck import arrays
 from gaugecheck.errors import InputError
 from numerics.engines.choice import MEMORY
 from numerics.model import Model
+from numerics.specification import Specification
 
 
 @dataclass(frozen=True)
@@ -39,16 +38,11 @@ def pose(
     N, m, s = counts(N, m, s, signal)
     eta, amplitude = positive("eta", eta), positive("amplitude", amplitude, or_zero=True)
     parts = {"gauge": gauge, "matrix": matrix, "signal": signal, "noise": noise}
-    parts = {key: specification(part) for key, part in parts.items()}
-    named = {key: part for key, part in parts.items() if isinstance(part, str)}
+    named = {key: os.fspath(part) for key, part in parts.items() if isinstance(part, str | os.PathLike)}
     located = parts | dict(Scope(named, context := Context(Path(), set(), set())))
-    files = UserFiles.of(context.files)
-    in_file = arrays.is_array_file(named.get("matrix", ""))
-    if len(shape := arrays.shape_of(named["matrix"]) if in_file else np.shape(matrix)) == 2:
-        m, N = m or shape[0], N or shape[1]
-    if (N := N or length(parts["signal"])) is None or m is None:
-        raise InputError(f"give `{'N' if N is None else 'm'}`, or your own `matrix`")
-    if 8 * m * N > MEMORY:
-        raise InputError(f"advise holds the matrix, so m·N must be at most {MEMORY / 8:.0e}; use `predict`")
-    model = Model(N, m, s or 0, eta, amplitude, needs_arrays=True, **located)
+    files, posed = UserFiles.of(context.files), Specification(N, m, s or 0, eta, amplitude, **located)
+    N, m = posed.N, posed.m
+    if posed.matrix.memory(m, N) > MEMORY:
+        raise InputError(f"advise holds the matrix, which may take at most {MEMORY / 1e9:g} GB; use `predict`")
+    model = Model(N, m, s or 0, eta, amplitude, needs_arrays=True, **{key: getattr(posed, key) for key in parts})
     return Scenario(model, described({"N": N, "m": m, "s": s, "eta": eta, "amplitude": amplitude} | parts), files)

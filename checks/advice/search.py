@@ -10,7 +10,7 @@ from checks.advice.losses import losses
 from checks.advice.problem import Scenario
 from checks.execution.runner import Job
 from checks.execution.settings import Scale
-from checks.experiment.batch import Together, batch_at, is_storable, one_point, simulate
+from checks.experiment.batch import Together, batch_at, one_point, simulate
 from checks.experiment.definition import FULL_SCALE_FACTOR, Experiment
 from gaugecheck.errors import InputError
 from numerics.design import as_design
@@ -51,7 +51,7 @@ def draw_of(problem: Scenario, seed: int, number: int) -> Draw:
 
 def _experiment(problem: Scenario, requests: dict[Program, Array], draws: int, batch: int) -> Experiment:
     plan = problem.model, {program: values.tolist() for program, values in requests.items()}
-    storable = is_storable(problem.model)
+    storable = not problem.model.live
     return one_point("advice", Together(losses), plan, draws, batch=batch, files=problem.files, storable=storable)
 
 

@@ -17,8 +17,9 @@ from checks.grid import Grid
 from checks.inference import far
 from numerics.cones import magnitudes_of
 from numerics.formulations import LS, QP
-from numerics.laws import NOISES
 from numerics.low_noise import SparseCone, sparse_cone
+from numerics.models.part import as_part
+from numerics.specification import PARTS
 from theory.symbols import inputs
 
 LOW_NOISE = 100  # the least amplitude, in units of η, at which the noise is taken to vanish
@@ -109,11 +110,14 @@ def _risk(measure: Measure, shared: _FarScope) -> Any:
     if given := plans.overrides(tuple(measure.given().items())):
         near = [Scope(given, end.context, end) for end in shared.near]
         scope = _FarScope(given, near, shared, shifted=shared.shifted)
-    matrix, noise = (scope.near[0][key] for key in ("matrix", "noise"))
-    lawful = noise == "gaussian" if matrix == "identity" else matrix == "gaussian" and noise.startswith(NOISES)
-    if measure.python or measure.program not in (LS, QP) or not measure.quantity.predictable or not lawful:
+    at = scope.near[0].plain()
+    if measure.python or measure.program not in (LS, QP) or not measure.quantity.predictable:
         raise OutOfReach
-    cone, m, eta = scope.cone, mp.inf if matrix == "identity" else scope["m"], scope["eta"]
+    matrix, noise = (as_part(at[key], PARTS[key], at) for key in ("matrix", "noise"))
+    lawful = noise.gaussian if matrix.identity else matrix.gaussian and noise.unit_variance
+    if not lawful or not as_part(at["observe"] or "linear", PARTS["observe"], at).linear:
+        raise OutOfReach
+    cone, m, eta = scope.cone, mp.inf if matrix.identity else scope["m"], scope["eta"]
     if m <= cone.dimension:
         raise BeyondTransition if m < cone.dimension * (1 - far.NEGLIGIBLE) else OutOfReach
     try:

@@ -14,7 +14,7 @@ import sympy as sp
 from checks.conjecture import cases, data, plans, simulation, statements, values
 from checks.conjecture.beyond import Beyond
 from checks.conjecture.revision import Revision
-from checks.conjecture.schema import MODEL_KEYS, NAMES, NUMBERS, Conjecture, validated
+from checks.conjecture.schema import MODEL_KEYS, NAMES, NUMBERS, Conjecture, validated, with_sources
 from checks.conjecture.statements import Statements
 from checks.conjecture.symbolic import symbolic
 from checks.conjecture.values import DERIVED, WHOLE, Context, Keys, Scope
@@ -28,6 +28,9 @@ from checks.results import Remedy
 from gaugecheck import arrays
 from gaugecheck.errors import InputError, blaming, unknown
 from gaugecheck.syntax import plain
+from numerics.models.operators import Operator
+from numerics.models.part import table as parts_of
+from numerics.models.source import Source
 from theory import Claim
 from theory.language.parsing import CONSTANTS
 from theory.statement import Always, relation_of
@@ -67,12 +70,20 @@ def _build(conjecture: Conjecture, scale: Scale, folder: Path, revision: Revisio
     else:
         check = symbolic(check, conjecture, said, keys, context)
     code = " ".join(path.read_text(errors="replace") for path in context.files if path.suffix.lower() == ".py")
-    live = any(callable(entry.python) for entry in conjecture.measure.values())
+    live = _runs_live_code(conjecture, keys)
     for name in conjecture.let:
         if name not in context.used and not live and not re.search(rf"\b{name}\b", code):
             near = str(unknown("name", name, context.used - set(conjecture.let))).partition("; did")[2]
             raise InputError(f"let.{name}: this name is unused{f'; did{near}' if near else ''}")
     return check
+
+
+def _runs_live_code(conjecture: Conjecture, keys: Keys) -> bool:
+    """Whether a function was given as an object, so that neither its text nor its cost is known."""
+    given = [option for entry in conjecture.measure.values() for option in entry.given().values()]
+    given += [option for options in keys.values() for option in options]
+    functions = (option.is_function for option in given if isinstance(option, Source))
+    return any(functions) or any(callable(entry.python) for entry in conjecture.measure.values())
 
 
 def _keys(conjecture: Conjecture, said: Statements, folder: Path) -> Keys:
@@ -92,7 +103,7 @@ def _keys(conjecture: Conjecture, said: Statements, folder: Path) -> Keys:
     given = {key: getattr(model, key) for key in MODEL_KEYS if model.has(key) or (defaults and key not in ("N", "m"))}
     if defaults and not (model.has("N") and model.has("m")):
         given = values.sizes_of(model.matrix, model.signal, folder) | given
-    if model.matrix == "identity" and not model.has("m"):
+    if getattr(parts_of(Operator).get(str(model.matrix)), "identity", False) and not model.has("m"):
         given["m"] = "N"
     owners = [model, *conjecture.measure.values()]
     aliases = {getattr(owner, key) for owner in owners for key in NAMES if isinstance(getattr(owner, key), str)}
@@ -100,7 +111,8 @@ def _keys(conjecture: Conjecture, said: Statements, folder: Path) -> Keys:
     for table, entries in (("model", given), ("let", conjecture.let)):
         for name, value in entries.items():
             with blaming(f"{table}.{name}"):
-                keys[name] = values.options(value, numeric=name in NUMBERS if table == "model" else name not in aliases)
+                numeric = name in NUMBERS if table == "model" else name not in aliases
+                keys[name] = values.options(with_sources(value) if name in aliases else value, numeric=numeric)
     return keys
 
 
@@ -139,7 +151,7 @@ def _simulated(
 
     def revise(remedy: Remedy, spent: float) -> Check | None:
         """The user's own code has an unknown cost, so it is never run beyond the sweep that its author chose."""
-        unknown_cost = any(entry.python for entry in measures.values()) or UserFiles.of(context.files).code
+        unknown_cost = _runs_live_code(conjecture, keys) or UserFiles.of(context.files).code
         if remedy.kind == "extend" and (unknown_cost or grid.driver(remedy.symbol) in ranges):
             return None
         with suppress(InputError):
@@ -191,7 +203,7 @@ def _refuse_vague(conjecture: Conjecture, said: Statements, keys: Keys) -> None:
     for name, entry in conjecture.measure.items():
         if entry.parameter == "best" and f"{name}.parameter" in said.names:
             raise InputError(f"claim: {name}.parameter is a noisy choice among a few candidates, and has no interval")
-    signals = [signal for signal in keys.get("signal", []) if isinstance(signal, str)]
+    signals = [signal for signal in keys.get("signal", []) if values.names_a_file(signal) or isinstance(signal, Source)]
     formulas = [option for options in keys.values() for option in options if isinstance(option, sp.Expr)]
     formulas += [
         values.formula(entry.parameter) for entry in conjecture.measure.values() if isinstance(entry.parameter, str)

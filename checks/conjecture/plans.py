@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,9 @@ from gaugecheck.errors import InputError, blaming
 from numerics import formulas, prediction
 from numerics.formulations import PROGRAMS, Program
 from numerics.model import Model, paired
+from numerics.models.source import source_of
 from numerics.problem import Array
+from numerics.specification import PARTS
 from theory.language.parsing import substitute, symbol
 from theory.symbols import inputs
 
@@ -38,7 +40,7 @@ def check(measure: Measure) -> None:
         raise InputError(f"{key} is unused here; remove it")
 
 
-@cache
+@lru_cache(maxsize=64)
 def overrides(items: tuple[tuple[str, Any], ...]) -> dict[str, Any]:
     found = {}
     for key, value in items:
@@ -55,10 +57,10 @@ def plan(name: str, measure: Measure, shared: Scope, needs_arrays: bool) -> Plan
     if missing := [key for key in ("N", "m") if key not in at] if measure.program else []:
         raise InputError(f"[model] needs {' and '.join(missing)}")
     if "N" in at and "m" in at:
-        hooked = any(isinstance(at[key], str) and hooks.is_hook(at[key]) for key in ("matrix", "noise", "signal"))
-        told = tuple(item for item in at.items() if item[0] not in MODEL_KEYS) if hooked else ()
+        calls = any(source and source.is_function for source in (source_of(at[key]) for key in PARTS))
+        symbols = tuple(item for item in at.items() if item[0] not in MODEL_KEYS) if calls else ()
         settings = {key: at[key] for key in MODEL_KEYS}
-        model = Model(**settings, signal_gauge=shared["gauge"], at=told, needs_arrays=needs_arrays)
+        model = Model(**settings, signal_gauge=shared["gauge"], at=symbols, needs_arrays=needs_arrays)
     made = Plan(name, model, tuple(at.items()) if measure.python else (), python=_function(measure.python, scope))
     if model is None or measure.program is None:
         return made
@@ -108,7 +110,7 @@ def _parameter(given: sp.Expr, program: Program, model: Model, scope: Scope) -> 
             raise InputError("at so small an eta, τ − tau_star is lost to rounding; write τ in terms of tau_star")
     if value < -1e-12 * abs(offset):
         raise InputError(f"it cannot be negative, but comes to {value:.4g}")
-    if model.signal_law.own or model.signal_law.supplied_file or not written.has(_TAU_STAR):
+    if model.signal_law.own or model.signal_law.kind.fixed or not written.has(_TAU_STAR):
         return offset, None
     return offset, substitute(written, {symbol(n): sp.Rational(scope[n]) for n in inputs(written) - {"tau_star"}})
 

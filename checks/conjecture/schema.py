@@ -1,16 +1,20 @@
 """The keys of a conjecture file, and the kind of value that each takes."""
 
+import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, ValidationError, model_validator
 
 from gaugecheck.errors import InputError, unknown
 from numerics.formulations import PROGRAMS, Program
+from numerics.models.source import Source, source_of
 from numerics.quantities import LOSS, QUANTITIES, Quantity
 
 NUMBERS = ("N", "m", "s", "eta", "amplitude")
-NAMES = ("gauge", "matrix", "noise", "signal")
+NAMES = ("gauge", "matrix", "noise", "signal", "observe")
 MODEL_KEYS = (*NUMBERS, *NAMES, "fixed_matrix")
 MOST_POINTS = 10_000
 MOST_DRAWS = 1_000_000
@@ -43,17 +47,37 @@ class Range(Section):
     spacing: Literal["log", "linear"] = "log"
 
 
+def with_sources(value: Any) -> Any:
+    """A name or a list of names, in which each object has become a `Source`. Numbered labels tell a sweep's apart."""
+    if isinstance(value, list | tuple) or (
+        isinstance(value, np.ndarray) and value.dtype.kind in "UO" and value.ndim == 1
+    ):
+        listed = list(map(with_sources, value))
+        labels = list(map(str, listed))
+        return [
+            replace(item, label=f"{item} {index + 1}")
+            if isinstance(item, Source) and labels.count(str(item)) > 1
+            else item
+            for index, item in enumerate(listed)
+        ]
+    return os.fspath(value) if isinstance(value, str | os.PathLike) else source_of(value) or value
+
+
+Name = Annotated[Any, BeforeValidator(with_sources)]
+
+
 class ModelKeys(Section):
     N: Any = None
     m: Any = None
     s: Any = 1
     eta: Any = 1
     amplitude: Any = 1
-    gauge: Any = "l1"
-    matrix: Any = "gaussian"
-    noise: Any = "gaussian"
-    signal: Any = None
-    fixed_matrix: Any = False
+    gauge: Name = "l1"
+    matrix: Name = "gaussian"
+    noise: Name = "gaussian"
+    signal: Name = None
+    observe: Name = None
+    fixed_matrix: Name = False
 
     def given(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in MODEL_KEYS if self.has(key)}

@@ -1,6 +1,7 @@
 """The experiment of a conjecture: its grid, its plans and its budget."""
 
 from collections.abc import Collection, Mapping, Sequence
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,13 +15,12 @@ from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import Scope, names_a_file
 from checks.execution.fingerprint import UserFiles
 from checks.execution.settings import Scale
-from checks.experiment.batch import is_storable
 from checks.experiment.definition import Experiment
 from checks.experiment.facts import SHARE
 from checks.grid import CHOICE, Grid, describe
 from gaugecheck.errors import InputError, blaming
 from numerics.cones import mean_of
-from numerics.laws import tail_index
+from numerics.models.source import Source, label
 from theory import text
 
 BUDGET = {"quick": 50.0, "full": 1000.0}  # CPU seconds by the models' own estimates, which no machine changes
@@ -66,11 +66,13 @@ def grid_of(
 
 
 def _shown(name: str, scope: Scope) -> Any:
-    """A value for the report: files as the user named them, and an object by its class."""
+    """A value for the report: files as the user named them, and an object by its label."""
     value, choice = scope[name], scope.chosen.get(name)
     if isinstance(value, str):
         return choice if names_a_file(choice) or str(scope.context.folder) in value else value
-    return type(value).__name__ if hasattr(value, "prox") else value
+    return (
+        value if isinstance(value, Real | np.bool_ | None) else label(choice if isinstance(choice, Source) else value)
+    )
 
 
 def experiment(
@@ -113,9 +115,9 @@ def experiment(
     draws = _draws(conjecture, seconds, len(points) * len(measures), scale, revision.spent)
     if revision.spent and draws[0] * seconds > BUDGET[scale] - revision.spent:
         raise InputError("the budget is spent")
-    live = any(callable(p.python) or (p.model and not is_storable(p.model)) for at in points for p in at)
+    live = any(callable(p.python) or (p.model and p.model.live) for at in points for p in at)
     fixed = any(p.model and p.model.fixed_matrix for at in points for p in at)
-    given = {p.model.matrix_law.name in ("file", "identity") for at in points for p in at if p.model} == {True}
+    given = {p.model.matrix.fixed for at in points for p in at if p.model} == {True}
     sentences = [_sentence(name, entry) for name, entry in measures.items()]
     return Experiment(
         "simulation",
@@ -157,7 +159,7 @@ def tails(points: Sequence[Sequence[Plan]]) -> dict[str, float]:
     for plan in (plan for point in points for plan in point):
         power = plan.quantity.noise_power
         if plan.model and plan.model.eta and power:
-            found[plan.name] = min(found.get(plan.name, np.inf), tail_index(plan.model.noise) / power)
+            found[plan.name] = min(found.get(plan.name, np.inf), plan.model.noise.tail_index / power)
     return {name: index for name, index in found.items() if index < np.inf}
 
 

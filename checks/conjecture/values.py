@@ -18,9 +18,11 @@ from checks.grid import describe
 from gaugecheck import arrays, hooks
 from gaugecheck.errors import InputError, blaming, unknown
 from gaugecheck.syntax import call
-from numerics.laws import stamp
-from numerics.model import LARGEST_SIZE
-from numerics.signals import Signal, signal_law
+from numerics.engines.choice import LARGEST_SIZE
+from numerics.models.part import Part, as_part
+from numerics.models.signals import SuppliedSignal
+from numerics.models.source import Source, implied_sizes, source_of
+from numerics.signal_law import SignalLaw, signal_law
 from theory import evaluate, text
 from theory.language.parsing import parse_formula
 from theory.statistic import Statistic
@@ -92,16 +94,13 @@ def located(reference: str, folder: Path) -> tuple[str, Path]:
 
 
 def sizes_of(matrix: Any, signal: Any, folder: Path) -> dict[str, int]:
-    """The N and m that array files imply, if every option of the matrix, or else of the signal, is one of a size."""
-    for key, given in (("matrix", matrix), ("signal", signal)):
+    """The N and m that the user's arrays imply."""
+
+    def found(key: str, given: Any) -> list[Any]:
         with blaming(f"model.{key}"):
-            listed = options(given, numeric=False)
-            if all(isinstance(spec, str) and arrays.is_array_file(spec) for spec in listed):
-                files = [located(spec, folder)[0] for spec in listed]
-                shape, *others = {arrays.shape_of(f) if key == "matrix" else arrays.read_vector(f).shape for f in files}
-                if not others:
-                    return dict(zip(("N", "m"), reversed(shape), strict=False))
-    return {}
+            return [located(spec, folder)[0] if names_a_file(spec) else spec for spec in options(given, numeric=False)]
+
+    return implied_sizes(found("matrix", matrix), found("signal", signal))
 
 
 def names_a_file(value: Any) -> bool:
@@ -182,16 +181,17 @@ class Scope(Mapping[str, Any]):
         return found
 
     @cached_property
-    def signal(self) -> Signal:
+    def signal(self) -> SignalLaw:
         if "N" not in self.chosen:
             raise InputError("dim and tau_star need N in [model]")
-        specs = self["gauge"], (self.parent or self)["gauge"], self["signal"]
-        told = tuple(self.plain().items()) if isinstance(specs[2], str) and hooks.is_hook(specs[2]) else ()
         if self["N"] > LARGEST_SIZE:
             raise InputError(f"N must be at most 1e18, not {self['N']:.3g}")
         if not 0 <= self["s"] <= self["N"]:
             raise InputError(f"s = {self['s']} must lie between 0 and N = {self['N']}")
-        return signal_law(self["N"], self["s"], *specs, told, tuple(map(stamp, specs)))
+        if (signal := self["signal"]) is not None:
+            calls = (source := source_of(signal)) and source.is_function
+            signal = as_part(signal, SuppliedSignal, self.plain() if calls else {"N": self["N"], "s": self["s"]})
+        return signal_law(self["N"], self["s"], self["gauge"], (self.parent or self)["gauge"], signal)
 
     def _work_out(self, name: str) -> Any:
         if name in DERIVED:
@@ -208,14 +208,16 @@ class Scope(Mapping[str, Any]):
                 or (choice.is_Integer and name not in ("eta", "amplitude") and abs(value) < 2**53)
                 else value
             )
+        if name in NAMES and isinstance(choice, str) and choice in self.chosen and choice not in NAMES:
+            choice = self[choice]
         if name in NAMES and isinstance(choice, str):
             with blaming(name):
-                return self._specification(self[choice] if choice in self.chosen and choice not in NAMES else choice)
+                return self._specification(choice)
         if name == "fixed_matrix" and not isinstance(choice, bool | np.bool_):
             raise InputError(f"fixed_matrix is true or false, not {choice!r}")
-        if name in NAMES and choice is not None and not (name == "gauge" and hasattr(choice, "prox")):
+        if name in NAMES and not isinstance(choice, Source | Part | None):
             raise InputError(f"{name} should be a name in quotes, not {choice!r}")
-        return choice
+        return choice.held if name == "gauge" and isinstance(choice, Source) else choice
 
     def _specification(self, spec: str) -> str:
         """A gauge or law with its files found and its symbols replaced by their numbers."""

@@ -1,10 +1,9 @@
 """The one way to run draws: an experiment is cut into batches, and their results are laid out as its table."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import islice, pairwise
-from numbers import Real
 from typing import Any
 from uuid import uuid4
 from weakref import WeakKeyDictionary
@@ -19,7 +18,7 @@ from checks.experiment.definition import Experiment, Measure, Measured
 from checks.experiment.table import Cell, Table
 from checks.grid import Grid, Point
 from gaugecheck.errors import InputError
-from numerics.model import Model, Sample
+from numerics.model import Sample
 from numerics.seeding import numbered_sample
 
 OMISSION = "draw.omission"
@@ -128,12 +127,6 @@ def _stacked(parts: list[dict[str, Bracket]]) -> dict[str, Bracket]:
 def _unpacked(arrays: Arrays) -> dict[str, Bracket]:
     lows = {name: low for name, low in arrays.items() if not name.endswith(_HIGH)}
     return {name: Bracket(low, arrays.get(name + _HIGH, low)) for name, low in lows.items()}
-
-
-def is_storable(model: Model) -> bool:
-    """Whether its settings are all text and numbers. A change to a live array or function could not be noticed."""
-    settings = (getattr(model, setting.name) for setting in fields(model) if setting.name != "at")
-    return all(isinstance(value, str | Real | None) for value in settings)
 
 
 def batches(experiment: Experiment, cell: int, draws: int, seed: int, first: int = 0) -> Iterator[Batch]:

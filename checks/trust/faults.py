@@ -1,10 +1,9 @@
 """Faults put in on purpose, each of which some verdict must notice."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import sympy as sp
@@ -13,39 +12,53 @@ from checks.decision.check import Check
 from checks.experiment import Measured
 from checks.experiment.definition import Measure
 from checks.grid import Point
-from numerics import draw
 from numerics.engines.gaussian import Gaussian
-from numerics.laws import Law, noise_energy
-from numerics.model import Draw, Model, Sample
+from numerics.model import Draw, Sample
 from numerics.requests import Parameters, as_requests
 from theory.statement import BigTheta, Equal, Relation, Tends, parts, relation_of
 
 
-def _scaled(law: str, factor: float) -> AbstractContextManager[Any]:
-    """Multiply what the model's `matrix_law` or `noise_law` draws."""
-    find = vars(Model)[law].func
-
-    def faulty(model: Model) -> Law:
-        true = find(model)
-        return Law(true.name, lambda rng, at: factor * true.draw(rng, at))
-
-    return patch.object(Model, law, property(faulty))
-
-
-@contextmanager
-def _loud_noise() -> Iterator[None]:
-    with _scaled("noise_law", 1.2), patch.object(draw, "noise_energy", lambda *given: 1.2**2 * noise_energy(*given)):
-        yield
+@lru_cache(maxsize=16)
+def _scaled(true: Any, factor: float) -> Any:
+    """An operator or noise that says of itself all that the true one does, but draws `factor` times as much."""
+    faulty = {
+        "draw": lambda _, *given: factor * true.draw(*given),
+        "energy": lambda _, *given: factor**2 * true.energy(*given),
+    }
+    return type(type(true).__name__, (type(true),), faulty)(*(getattr(true, field.name) for field in fields(true)))
 
 
-@contextmanager
-def _large_matrix() -> Iterator[None]:
-    def times(method: str, factor: float) -> AbstractContextManager[Any]:
-        true = getattr(Gaussian, method)
-        return patch.object(Gaussian, method, lambda *given: factor * true(*given))
+class _LoudNoise(Draw):
+    def __init__(self, model: Any, store: Any) -> None:
+        super().__init__(replace(model, noise=_scaled(model.noise, 1.2)), store)
 
-    with _scaled("matrix_law", 1.1), times("correlations", 1.1), times("product", 1.1**2), times("complete", 1.1):
-        yield
+
+class _LargeGaussian(Gaussian):
+    def correlations(self, zz: float) -> Any:
+        return 1.1 * super().correlations(zz)
+
+    def product(self, H: Any) -> Any:
+        return 1.1**2 * super().product(H)
+
+    def complete(self) -> Any:
+        return 1.1 * super().complete()
+
+
+class _LargeMatrix(Draw):
+    lazy_matrix = _LargeGaussian
+
+    def __init__(self, model: Any, store: Any) -> None:
+        super().__init__(replace(model, matrix=_scaled(model.matrix, 1.1)), store)
+
+
+class _EarlyStop(Draw):
+    def fit(self, requests: Parameters, **options: bool) -> Any:
+        """Every engine works toward less regularisation. This one stops 0.1% short, and still reports success."""
+        short = {
+            key: one._replace(values=one.values + 1e-3 * one.program.direction * one.parameters(self.tau_star))
+            for key, one in as_requests(requests).items()
+        }
+        return super().fit(short, **options)
 
 
 class _Wide(np.random.Generator):
@@ -53,31 +66,13 @@ class _Wide(np.random.Generator):
         return 1.1 * super().standard_normal(*args, **kwargs)
 
 
-def _wide_normals() -> AbstractContextManager[Any]:
-    own = vars(Sample)["rng"].fget
-    return patch.object(Sample, "rng", property(lambda sample: _Wide(own(sample).bit_generator)))
-
-
-def _early_stop() -> AbstractContextManager[Any]:
-    """Every engine works toward less regularisation. This one stops 0.1% short, and still reports success."""
-    fit = Draw.fit
-
-    def faulty(self: Draw, requests: Parameters, **options: bool) -> Any:
-        short = {
-            key: one._replace(values=one.values + 1e-3 * one.program.direction * one.parameters(self.tau_star))
-            for key, one in as_requests(requests).items()
-        }
-        return fit(self, short, **options)
-
-    return patch.object(Draw, "fit", faulty)
-
-
-FAULTS: dict[str, Callable[[], AbstractContextManager[Any]]] = {
-    "the solver stops 0.1% short": _early_stop,
-    "the noise is scaled by 1.2": _loud_noise,
-    "the matrix sampler's entries are 10% too large": _large_matrix,
-    "the experiments' normal sampler is 10% too wide": _wide_normals,
+FAULTS: dict[str, Callable[[Sample], dict[str, Any]]] = {
+    "the solver stops 0.1% short": lambda sample: {"draw_type": _EarlyStop},
+    "the noise is scaled by 1.2": lambda sample: {"draw_type": _LoudNoise},
+    "the matrix sampler's entries are 10% too large": lambda sample: {"draw_type": _LargeMatrix},
+    "the experiments' normal sampler is 10% too wide": lambda sample: {"rng": _Wide(sample.rng.bit_generator)},
 }
+"""What each fault replaces in a sample."""
 
 
 @dataclass(frozen=True)
@@ -86,8 +81,8 @@ class _Faulty:
     fault: str
 
     def __call__(self, at: Point, sample: Sample) -> Measured:
-        with FAULTS[self.fault]():
-            return self.measure(at, sample)
+        vars(sample).update(FAULTS[self.fault](sample))
+        return self.measure(at, sample)
 
 
 def with_fault(check: Check, fault: str) -> Check:

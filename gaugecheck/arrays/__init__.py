@@ -37,10 +37,10 @@ def is_array_file(text: str) -> bool:
     return split(text)[0].suffix.lower() in SUFFIXES
 
 
-def read_matrix(reference: str | Path) -> NDArray[np.float64]:
-    """The real, finite matrix in a file. A flat array is one row."""
+def read_matrix(reference: str | Path, *, keep_sparse: bool = False) -> NDArray[np.float64]:
+    """The real, finite matrix in a file. A flat array is one row. With `keep_sparse`, a sparse one comes as saved."""
     with _reading(reference) as (path, variable):
-        array = _matrix(path, variable)
+        array = _matrix(path, variable, keep_sparse=keep_sparse)
     _announce(Path(reference).name, "a {} × {} matrix".format(*array.shape))
     return array
 
@@ -73,10 +73,12 @@ def shape_of(reference: str | Path) -> tuple[int, ...]:
     return (1,) * (2 - len(shape)) + shape
 
 
-def _matrix(path: Path, variable: str | None, as_vector: bool = False) -> NDArray[np.float64]:
+def _matrix(
+    path: Path, variable: str | None, as_vector: bool = False, keep_sparse: bool = False
+) -> NDArray[np.float64]:
     if source.is_delimited(path):
         return text.matrix(source.text(path), variable, as_vector)
-    return binary.matrix(path, variable, as_vector)
+    return binary.matrix(path, variable, as_vector, keep_sparse)
 
 
 @cache  # so that it is said once, however often a file is read

@@ -27,8 +27,11 @@ def single(path: Path, variable: str | None) -> Any:
     return next(iter(variables.values()))
 
 
-def matrix(path: Path, variable: str | None, as_vector: bool = False) -> NDArray[np.float64]:
-    array = _dense(single(path, variable))
+def matrix(path: Path, variable: str | None, as_vector: bool = False, keep_sparse: bool = False) -> NDArray[np.float64]:
+    array = single(path, variable)
+    if keep_sparse and hasattr(array, "tocsc") and array.ndim == 2:
+        return array
+    array = _dense(array)
     array = _real(array.squeeze() if as_vector else array)
     if array.ndim > 2:
         raise InputError(f"has {array.ndim} dimensions ({_shape(array)}), but a matrix has two")

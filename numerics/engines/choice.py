@@ -1,6 +1,8 @@
 """The one place that chooses: an engine for a model, and a solver for a matrix at hand. It never asks the machine."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,14 +17,14 @@ from numerics.engines.solver import Solver
 from numerics.formulations import LS, Program
 from numerics.gauges import FullGauge
 from numerics.gauges.magnitudes import Magnitudes
-from numerics.laws import CHEAP_ENERGY, Law
 from numerics.problem import Array, Fits
-from numerics.requests import Request, Requests, ScaledProgram
-from numerics.signals import Signal
+from numerics.requests import Parameters, Request, Requests, ScaledProgram, as_requests
+from numerics.specification import Specification
 
 SOLVERS = [path.SOLVER, proximal.SOLVER, *sparse.SOLVERS]
 """In order of preference."""
 
+LARGEST_SIZE = 10**18  # of N and m, which must fit a 64-bit integer
 ENGINES = ("dense", "matrix-free", "tail", "identity")
 
 MEMORY = 4 * 10**9
@@ -33,23 +35,39 @@ _SMALL = 10**5  # entries of a matrix that is quicker to draw than to avoid
 _LONGEST_NOISE = 10**9
 
 
-class ModelFacts:
-    """What the choice of an engine reads of a model. `Model` derives from it."""
+@dataclass(frozen=True)
+class Solvable(Specification):
+    """A model with the engine that serves it. One that no engine can hold is refused."""
 
-    N: int
-    m: int
-    eta: float
-    amplitude: float
-    matrix: str
-    noise: str
-    signal: str | None
-    fixed_matrix: bool
-    needs_arrays: bool
-    force_engine: str | None
-    matrix_law: Law
-    noise_law: Law
-    signal_law: Signal
-    engine: str
+    needs_arrays: bool = False
+    force_engine: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if max(self.N, self.m) > LARGEST_SIZE:
+            raise InputError(f"N and m must be at most 1e18, not {max(self.N, self.m):.3g}")
+        if self.force_engine is not None or _memory(self, "dense") > MEMORY:
+            _ = self.engine
+
+    @cached_property
+    def engine(self) -> str:
+        """How draws are solved: "dense", "matrix-free", "tail" or "identity"."""
+        return _choose(self)
+
+    @cached_property
+    def cost(self) -> float:
+        """CPU seconds for one draw and one tuned solve, by constants that are fitted to timings on one core."""
+        return self.cost_of({LS: np.zeros(1)})
+
+    def cost_of(self, requests: Parameters) -> float:
+        """The same for one draw and these solves. At huge N, BP can take a thousand times as long as tuned LS."""
+        asked = as_requests(requests)
+        return _cost(self, asked, "dense" if in_full(self, asked) and self.engine != "identity" else self.engine)
+
+    @property
+    def accuracy(self) -> float:
+        """The relative accuracy of certified losses."""
+        return solver_for(Design.form, self.signal_law.f, LS).accuracy if self.engine == "dense" else proximal.ACCURACY
 
 
 def solver_for(form: str, gauge: FullGauge, program: Program) -> Solver:
@@ -75,13 +93,7 @@ def fit(
     return results
 
 
-def check(model: ModelFacts) -> None:
-    """Raise InputError unless some engine can hold the model."""
-    if model.force_engine is not None or _memory(model, "dense") > MEMORY:
-        _ = model.engine
-
-
-def choose(model: ModelFacts) -> str:
+def _choose(model: Solvable) -> str:
     """The fastest engine that is right."""
     if (engine := model.force_engine) is None:
         engine = _fastest(model)
@@ -97,28 +109,24 @@ def choose(model: ModelFacts) -> str:
     return engine
 
 
-def comfortable(model: ModelFacts, engine: str) -> bool:
+def comfortable(model: Solvable, engine: str) -> bool:
     """Whether this engine serves the model with memory to spare."""
     return not _obstacle(model, engine) and _memory(model, engine) <= _COMFORT
 
 
-def accuracy(model: ModelFacts) -> float:
-    return solver_for(Design.form, model.signal_law.f, LS).accuracy if model.engine == "dense" else proximal.ACCURACY
-
-
-def tail_forecast(model: ModelFacts) -> Forecast:
+def tail_forecast(model: Solvable) -> Forecast:
     law = model.signal_law
     size = min(model.amplitude / model.eta, 100.0) if model.eta else 100.0
     magnitudes = Magnitudes(law.block, law.f.nonnegative)
     return forecast(model.m, model.N // law.block, magnitudes, law.parts, round(size, 1))
 
 
-def fits_in_full(model: ModelFacts) -> bool:
+def fits_in_full(model: Solvable) -> bool:
     """Whether a solver can have the whole matrix, and so take over what message passing cannot serve."""
     return model.engine in ("dense", "identity") or comfortable(model, "dense")
 
 
-def in_full(model: ModelFacts, requests: Requests) -> bool:
+def in_full(model: Solvable, requests: Requests) -> bool:
     """Whether these requests go straight to a solver with the whole matrix, and not first to message passing."""
     if model.engine == "dense":
         return True
@@ -128,19 +136,14 @@ def in_full(model: ModelFacts, requests: Requests) -> bool:
     return bool(declined) or quicker_in_full(model, requests)
 
 
-def quicker_in_full(model: ModelFacts, requests: Requests) -> bool:
+def quicker_in_full(model: Solvable, requests: Requests) -> bool:
     """Whether to draw the rest of a lazy matrix at once. The exact path serves a curve for the price of its far end."""
     free = model.force_engine is None and model.engine in ("matrix-free", "tail") and comfortable(model, "dense")
     curve = path.SOLVER.takes_gauge(model.signal_law.f) and sum(len(one.values) for one in requests.values()) > 1
     return free and curve and _cost(model, requests, "dense") < _cost(model, requests, model.engine)
 
 
-def cost(model: ModelFacts, requests: Requests) -> float:
-    """CPU seconds for a draw and these solves. The constants are fitted to timings on one core."""
-    return _cost(model, requests, "dense" if in_full(model, requests) and model.engine != "identity" else model.engine)
-
-
-def _cost(model: ModelFacts, requests: Requests, engine: str) -> float:
+def _cost(model: Solvable, requests: Requests, engine: str) -> float:
     m, N, law = model.m, model.N, model.signal_law
     absolute = any(request.absolute for request in requests.values())
     tau_star = model.amplitude * law.tau_star if absolute else 0.0  # it may have to be sampled
@@ -154,20 +157,21 @@ def _cost(model: ModelFacts, requests: Requests, engine: str) -> float:
     freedom = np.maximum(spare / 2, dim).clip(1, 0.9 * m)
     steps = 1 - 24 / np.log(freedom / m)
     if engine == "dense":
-        drawing = 0 if model.fixed_matrix or model.matrix_law.name in ("file", "identity") else 6e-9 * m * N
+        entries = _memory(model, engine) / 8
+        drawing = 0 if model.fixed_matrix or model.matrix.fixed else 6e-9 * entries
         if path.SOLVER.takes_gauge(law.f):
-            return float(5e-4 + drawing + 2e-9 * m * N + freedom.max(initial=0) * (5e-11 * m * N + 1e-5))
-        return float(5e-4 + drawing + steps.sum() * (0.7 * prox + 6e-10 * m * N))
+            return float(5e-4 + drawing + 2e-9 * entries + freedom.max(initial=0) * (5e-11 * entries + 1e-5))
+        return float(5e-4 + drawing + steps.sum() * (0.7 * prox + 6e-10 * entries))
     columns = np.array([_columns(model, engine, target, zz) for target in targets])
     steps, columns = steps[columns <= Gaussian.limit], columns[columns <= Gaussian.limit]
-    rank, noise = min(steps.sum(), m), 0 if model.noise_law.name in CHEAP_ENERGY else 1.5e-8 * m
+    rank, noise = min(steps.sum(), m), 0 if model.noise.cheap_energy else 1.5e-8 * m
     solving = steps @ (4e-5 + prox + 1e-8 * columns) + rank * columns.max(initial=0) * (1e-8 + 1e-10 * rank)
     return float(2e-4 + noise + 5e-5 * steps.max(initial=0) + solving)
 
 
-def _fastest(model: ModelFacts) -> str:
+def _fastest(model: Solvable) -> str:
     small = model.m * model.N <= _SMALL
-    if model.matrix_law.name == "identity":
+    if model.matrix.identity:
         return "dense" if _obstacle(model, "identity") else "identity"
     if small or _obstacle(model, "matrix-free"):
         return "dense"
@@ -178,33 +182,34 @@ def _fastest(model: ModelFacts) -> str:
     return lazy
 
 
-def _obstacle(model: ModelFacts, engine: str) -> str:
+def _obstacle(model: Solvable, engine: str) -> str:
     """What keeps an engine from serving the model at any size, if anything."""
-    wanted = "identity" if engine == "identity" else "gaussian"
     if engine == "dense":
         return ""
     if model.needs_arrays:
         return "a measure that reads the arrays"
-    if model.matrix_law.name != wanted:
+    if not model.observe.linear:
+        return f"the observation {model.observe}"
+    if not (model.matrix.identity if engine == "identity" else model.matrix.gaussian):
         return f"the matrix {model.matrix}"
     if engine == "identity":
         return ""
     if model.fixed_matrix or model.eta == 0:
         return "a fixed matrix" if model.fixed_matrix else "eta = 0"
-    if model.noise_law.name not in CHEAP_ENERGY and model.m > _LONGEST_NOISE:
+    if not model.noise.cheap_energy and model.m > _LONGEST_NOISE:
         return f"the noise {model.noise} beyond m = {_LONGEST_NOISE:.0e}"
-    if model.noise_law.name == "hook" and 16 * model.m > MEMORY:
-        return f"a noise function beyond m = {MEMORY / 16:.1e}"
+    if not model.noise.independent and 16 * model.m > MEMORY:
+        return f"the noise {model.noise} beyond m = {MEMORY / 16:.1e}"
     if engine == "tail" and not model.signal_law.block:
         return "this signal" if model.signal else "this gauge"
     return ""
 
 
-def _dimension(model: ModelFacts) -> float:
+def _dimension(model: Solvable) -> float:
     return tail_forecast(model).dimension if model.signal_law.block else model.signal_law.rough_dimension
 
 
-def _columns(model: ModelFacts, engine: str, target: ScaledProgram, zz: float) -> float:
+def _columns(model: Solvable, engine: str, target: ScaledProgram, zz: float) -> float:
     """Those that one solve draws."""
     if engine != "tail":
         return model.N
@@ -212,17 +217,17 @@ def _columns(model: ModelFacts, engine: str, target: ScaledProgram, zz: float) -
     return min(model.N * tail_forecast(model).share(target, zz) + law.parts * law.block, model.N)
 
 
-def _memory(model: ModelFacts, engine: str) -> float:
+def _memory(model: Solvable, engine: str) -> float:
     if engine == "dense":
-        return 8.0 * model.m * model.N
+        return model.matrix.memory(model.m, model.N)
     if engine == "identity":
         return 80.0 * model.N
     return MEMORY / Gaussian.limit * _columns(model, engine, ScaledProgram(LS, 0.0), model.m)
 
 
-def _remedy(model: ModelFacts, engine: str) -> str:
+def _remedy(model: Solvable, engine: str) -> str:
     if engine == "dense":
-        lazy = "identity" if model.matrix_law.name == "identity" else "matrix-free"
+        lazy = "identity" if model.matrix.identity else "matrix-free"
         reason = f", or do without {obstacle}" if (obstacle := _obstacle(model, lazy)) else ""
         return f"take m·N at most {MEMORY / 8:.0e}{reason}"
     if engine == "identity":

@@ -10,9 +10,10 @@ from typing import ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from gaugecheck.errors import InputError
 from numerics.gauges.face import Face
 from numerics.gauges.roots import RootFinder
+from numerics.models.signals import Signal
+from numerics.models.signals.unit_parts import SparseSignal
 from numerics.problem import Array
 
 EPSILON = float(np.finfo(float).eps)
@@ -83,6 +84,16 @@ class FullGauge(ABC):
     def block(self) -> int:
         """The same, if also its own signal fills the first s groups. The tail engine needs that."""
         return self.group_size
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether f is blind to the order of its entries, or of its groups."""
+        return self.ordered or self.group_size > 0
+
+    @property
+    def own_signal(self) -> Signal:
+        """The default kind of signal. Neither its gauge nor the shape of its descent cone may depend on the draw."""
+        return SparseSignal()
 
     def prox_seconds(self, N: int) -> float:
         """CPU time of a prox that searches for its threshold, roughly."""
@@ -158,23 +169,10 @@ class FullGauge(ABC):
                 break
         return t
 
-    def max_sparsity(self, N: int) -> int:
-        return N
-
-    def check_sparsity(self, N: int, s: int) -> None:
-        """Raise InputError unless this gauge has a signal of N entries with s parts."""
-        if not 0 <= s <= self.max_sparsity(N):
-            raise InputError(f"s = {s} is out of range: with N = {N} this gauge allows 0 to {self.max_sparsity(N)}")
-
     def signal(self, rng: np.random.Generator, N: int, s: int) -> Array:
-        """A signal with s parts of size 1, whose gauge and descent cone's shape do not depend on the draw.
-
-        Unless a gauge has its own kind, the first s entries are 1.
-        """
-        self.check_sparsity(N, s)
-        x = np.zeros(N)
-        x[:s] = 1.0
-        return x
+        """One signal of its own kind, with s parts of size 1."""
+        self.own_signal.check_parts(N, s)
+        return self.own_signal.draw(rng, N, s)
 
     def signal_gauge(self, N: int, s: int) -> float:
         """f(x₀) for that signal."""

@@ -1,15 +1,15 @@
 """Gauges by name."""
 
-import inspect
 import math
 from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
-from gaugecheck import arrays, hooks, syntax
+from gaugecheck import arrays, hooks
 from gaugecheck.arithmetic import calculate
-from gaugecheck.errors import InputError, blaming, unknown
+from gaugecheck.errors import InputError, blaming
+from gaugecheck.names import look_up
 from numerics.gauges.base import FullGauge, Gauge
 from numerics.gauges.custom import self_test
 from numerics.gauges.group import Euclidean, Group
@@ -56,23 +56,7 @@ def _instance(kind: type) -> Gauge:
 
 @cache
 def _parsed(spec: str) -> tuple[str, dict[str, str]]:
-    name, arguments = syntax.call(spec)
-    if name not in CATALOGUE:
-        raise unknown("gauge", name, CATALOGUE)
-    with blaming(f"gauge {name}"):
-        _check_arguments(name, arguments)
-    return name, arguments
-
-
-def _check_arguments(name: str, arguments: dict[str, str]) -> None:
-    _, *parameters = inspect.signature(CATALOGUE[name]).parameters.values()
-    names = [parameter.name for parameter in parameters]
-    for key in arguments:
-        if key not in names:
-            raise unknown("argument", key, names) if names else InputError("it takes no arguments")
-    for parameter in parameters:
-        if parameter.default is parameter.empty and parameter.name not in arguments:
-            raise InputError(f"it needs an argument, as in {name}({parameter.name}=…)")
+    return look_up("gauge", spec, CATALOGUE)
 
 
 def _stored(N: int) -> int:

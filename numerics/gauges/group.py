@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from numerics.gauges.base import FullGauge, Origin, Shrinkage, SoftShrinkage
+from numerics.models.signals import Signal
+from numerics.models.signals.unit_parts import GroupSignal
 from numerics.problem import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Group(FullGauge):
-    """Σ ‖x_g‖ over consecutive groups of `size` entries. In its signal the first s groups are random unit vectors."""
+    """Σ ‖x_g‖ over consecutive groups of `size` entries."""
 
     size: int
 
@@ -40,17 +42,11 @@ class Group(FullGauge):
     def parts(self, x: Array, blur: float = 0.0) -> int:
         return int(np.count_nonzero((np.abs(x) > blur).reshape(-1, self.size) @ np.ones(self.size)))
 
-    def max_sparsity(self, N: int) -> int:
-        return N // self.size
-
-    def signal(self, rng: np.random.Generator, N: int, s: int) -> Array:
-        self.check_sparsity(N, s)
-        x, head = np.zeros(N), rng.standard_normal(s * self.size)
-        x[: head.size] = head / self.magnitudes(head).repeat(self.size)
-        return x
+    @property
+    def own_signal(self) -> Signal:
+        return GroupSignal(self.size)
 
     def signal_gauge(self, N: int, s: int) -> float:
-        self.check_sparsity(N, s)
         return float(s)
 
 
@@ -59,8 +55,7 @@ class Euclidean(Group):
 
     block = 0
     parts = FullGauge.parts
-    max_sparsity = FullGauge.max_sparsity
-    signal = FullGauge.signal
+    own_signal = FullGauge.own_signal
 
     def signal_gauge(self, N: int, s: int) -> float:
         return math.sqrt(super().signal_gauge(N, s))

@@ -46,7 +46,6 @@ class L1Family(FullGauge):
         return 0.0
 
     def signal_gauge(self, N: int, s: int) -> float:
-        self.check_sparsity(N, s)
         return float(s if self.weights is None else self.weights[:s].sum())
 
 

@@ -8,15 +8,14 @@ import scipy
 
 from numerics.gauges.base import FINEST, FullGauge, Origin, Shrinkage, SoftShrinkage
 from numerics.gauges.face import Face
+from numerics.models.signals import Signal
+from numerics.models.signals.unit_parts import LowRankSignal
 from numerics.problem import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Nuclear(FullGauge):
-    """The sum of the singular values of x, read row by row as a matrix.
-
-    Its signal has s singular values equal to 1, and uniformly random singular vectors.
-    """
+    """The sum of the singular values of x, read row by row as a matrix."""
 
     rows: int
 
@@ -42,16 +41,11 @@ class Nuclear(FullGauge):
     def prox_seconds(self, N: int) -> float:
         return 2e-4 + N * (1e-7 + 1e-9 * min(self.rows, N // self.rows))
 
-    def max_sparsity(self, N: int) -> int:
-        return min(self.rows, N // self.rows)
-
-    def signal(self, rng: np.random.Generator, N: int, s: int) -> Array:
-        self.check_sparsity(N, s)
-        U, V = (np.linalg.qr(rng.standard_normal((n, s))).Q for n in (self.rows, N // self.rows))
-        return ((U * rng.choice([-1.0, 1.0], s)) @ V.T).ravel()
+    @property
+    def own_signal(self) -> Signal:
+        return LowRankSignal(self.rows)
 
     def signal_gauge(self, N: int, s: int) -> float:
-        self.check_sparsity(N, s)
         return float(s)
 
 

@@ -9,6 +9,7 @@ import scipy
 
 from numerics.gauges.base import EPSILON, FullGauge, Origin, Shrinkage, norm
 from numerics.gauges.face import Face
+from numerics.models.signals.unit_parts import SignSignal
 from numerics.problem import Array, Indices
 
 
@@ -34,7 +35,9 @@ class Slope(FullGauge):
 
 
 class Maximum(Slope):
-    """max |xⱼ|, which is SLOPE with weights (1, 0, …, 0). Its signal is s zeros followed by random signs."""
+    """max |xⱼ|, which is SLOPE with weights (1, 0, …, 0)."""
+
+    own_signal = SignSignal()
 
     def parts(self, x: Array, blur: float = 0.0) -> int:
         """The entries below the largest magnitude."""
@@ -44,19 +47,13 @@ class Maximum(Slope):
         """The cone is an orthant times a subspace."""
         return x.size - int(np.count_nonzero(np.abs(x) == np.abs(x).max())) / 2 if x.any() else 0.0
 
-    def max_sparsity(self, N: int) -> int:
-        return N - 1
-
-    def signal(self, rng: np.random.Generator, N: int, s: int) -> Array:
-        self.check_sparsity(N, s)
-        return np.concatenate([np.zeros(s), rng.choice([-1.0, 1.0], N - s)])
-
 
 @dataclass(frozen=True, eq=False)
 class KSupport(FullGauge):
     """The norm whose ball is the convex hull of the unit vectors with k non-zero entries."""
 
     k: int
+    symmetric = True
 
     @property
     def key(self) -> Hashable:

@@ -7,13 +7,16 @@ import numpy as np
 from numerics.engines.compiled.jit import as_written
 from numerics.gauges.base import FINEST, FullGauge, Origin, Shrinkage
 from numerics.gauges.face import Face
+from numerics.models.signals.unit_parts import PiecewiseSignal
 from numerics.problem import Array, Mask
 
 _REREADS = 8  # passes over the data, after which the quick scan has met a trend
 
 
 class TotalVariation(FullGauge):
-    """Σ |xⱼ₊₁ − xⱼ|, a seminorm. Its signal alternates between 0 and 1 at s evenly placed jumps."""
+    """Σ |xⱼ₊₁ − xⱼ|, a seminorm."""
+
+    own_signal = PiecewiseSignal()
 
     @property
     def key(self) -> Hashable:
@@ -31,13 +34,6 @@ class TotalVariation(FullGauge):
     def parts(self, x: Array, blur: float = 0.0) -> int:
         """The jumps, other than those of a few units in the last place."""
         return super().parts(np.diff(x), max(blur, FINEST * np.abs(x).max()))
-
-    def max_sparsity(self, N: int) -> int:
-        return N - 1
-
-    def signal(self, rng: np.random.Generator, N: int, s: int) -> Array:
-        self.check_sparsity(N, s)
-        return (np.arange(N) * (s + 1) // N % 2).astype(float)
 
 
 class _Fusing(Shrinkage):

@@ -134,7 +134,7 @@ def test_signals_have_s_parts():
 
 def test_too_many_parts_are_refused(gauge):
     with pytest.raises(InputError, match="s = 37"):
-        gauge.check_sparsity(N, N + 1)
+        gauge.signal(np.random.default_rng(0), N, N + 1)
 
 
 def test_slope_on_unsorted_signed_input(tmp_path):

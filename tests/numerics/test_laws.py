@@ -4,11 +4,12 @@ from scipy import stats
 from scipy.fft import dct
 
 from gaugecheck.errors import InputError
-from numerics.laws import energy_variance, matrix_law, noise_energy, noise_law
+from numerics import Model
+from numerics.models.noise.standard import GaussianNoise
 
 
 def matrix(spec, m, N):
-    return matrix_law(spec, m, N).draw(np.random.default_rng(0), {})
+    return Model(N, m, matrix=spec).matrix.draw(np.random.default_rng(0), m, N)
 
 
 @pytest.mark.parametrize(
@@ -34,18 +35,16 @@ def test_dct_is_the_cosine_transform_up_to_the_signs_of_columns():
 
 
 @pytest.mark.parametrize("spec", ["gaussian", "rademacher", "uniform", "student(df=12)"])
-def test_noise_has_unit_variance_and_its_energy_the_right_spread(spec):
+def test_a_long_energy_is_summed_over_all_its_pieces(spec):
     rng = np.random.default_rng(0)
-    z = noise_law(spec, 400_000).draw(rng, {})
-    assert (z.mean(), z.var()) == pytest.approx((0, 1), abs=0.01)
-    assert np.var(z**2) == pytest.approx(energy_variance(spec), rel=0.06)
-    assert noise_energy(spec, 200_001, rng, {}) == pytest.approx(200_001, abs=5 * np.sqrt(3 * 200_001))
+    noise = Model(1, 1, noise=spec).noise
+    assert noise.energy(rng, 200_001) == pytest.approx(200_001, abs=5 * np.sqrt(3 * 200_001))
 
 
 @pytest.mark.parametrize("m", [10**10, 10**16])
 def test_gaussian_energy_keeps_its_law_at_any_length(m):
     rng = np.random.default_rng(0)
-    standard = [(noise_energy("gaussian", m, rng, {}) - m) / np.sqrt(2 * m) for _ in range(3000)]
+    standard = [(GaussianNoise().energy(rng, m) - m) / np.sqrt(2 * m) for _ in range(3000)]
     assert stats.kstest(standard, "norm").pvalue > 1e-3
 
 

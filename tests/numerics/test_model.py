@@ -29,7 +29,7 @@ def sample(index=0):
         ({"matrix": "identity"}, "needs m = N"),
         ({"matrix": "dct", "m": 41}, "at most N rows"),
         ({"matrix": "A.xyz"}, "no known file type"),
-        ({"signal": "sparse"}, "array file or file.py:function"),
+        ({"signal": "spares"}, "did you mean 'sparse'"),
         ({"gauge": "group(size=4)", "s": 11}, "out of range"),
         ({"gauge": "nuclear", "N": 36, "force_engine": "tail"}, "cannot serve this gauge"),
         ({"N": 1e6, "m": 1e5, "matrix": "rademacher"}, "800 GB .* do without the matrix rademacher"),

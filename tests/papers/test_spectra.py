@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from checks.papers.berk.numerics import spectra
-from numerics.laws import matrix_law
+from numerics import Model
 from numerics.problem import Array
 
 DRAWS = 600
@@ -16,8 +16,8 @@ DRAWS = 600
 
 def formed(law: str, m: int, N: int) -> Array:
     """Draws of AᵀA − I."""
-    rng, draw = np.random.default_rng(0), matrix_law(law, m, N).draw
-    return np.array([A.T @ A - np.eye(N) for A in (draw(rng, {}) for _ in range(DRAWS))])
+    rng, draw = np.random.default_rng(0), Model(N, m, matrix=law).matrix.draw
+    return np.array([A.T @ A - np.eye(N) for A in (draw(rng, m, N) for _ in range(DRAWS))])
 
 
 def assert_same_law(a: ArrayLike, b: ArrayLike) -> None:

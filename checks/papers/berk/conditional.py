@@ -11,8 +11,8 @@ from checks.grid import Point, grid, sizes
 from checks.papers.berk.numerics.spectra import chi_mean
 from checks.papers.berk.numerics.supports import effectively_sparse_support, sparse_support
 from checks.papers.berk.sweeps import squarings, together
-from numerics.laws import matrix_law
 from numerics.model import Model, Sample
+from numerics.models.operators.independent import GaussianMatrix, RademacherMatrix
 from numerics.problem import Array
 
 
@@ -26,7 +26,7 @@ def conditional_mean(suprema: Array, lipschitz: float) -> Measured:
 def wider_matrices(at: Point, sample: Sample) -> Measured:
     """The set is as large as it may be, so for s = 1 the supremum is ‖Aᵀz‖∞. For each matrix of random signs, its
     mean is bracketed from 200 draws of z, with a margin that fails once in 10⁹."""
-    A = matrix_law("rademacher", at.m, at.N).draw(sample.rng, {})
+    A = RademacherMatrix().draw(sample.rng, at.m, at.N)
     correlations = sample.rng.standard_normal((200, at.m)) @ A
     suprema = np.maximum(correlations.max(axis=1), -correlations.min(axis=1))
     return conditional_mean(suprema, np.linalg.norm(A, axis=0).max())
@@ -57,7 +57,7 @@ def wider_gaussian_matrices(at: Point, sample: Sample) -> Measured:
 )
 def less_sparse_sets(at: Point, sample: Sample) -> Measured:
     """As s grows with N/s held, for Gaussian A. Each supremum is exact, and the mean is bracketed from 200 of them."""
-    A = matrix_law("gaussian", at.m, at.N).draw(sample.rng, {})
+    A = GaussianMatrix().draw(sample.rng, at.m, at.N)
     suprema = [effectively_sparse_support(g, at.s) for g in sample.rng.standard_normal((200, at.m)) @ A]
     return conditional_mean(np.array(suprema), math.sqrt(np.linalg.eigvalsh(A.T @ A)[-1]))
 
@@ -70,7 +70,7 @@ def less_sparse_sets(at: Point, sample: Sample) -> Measured:
 def wider_and_less_sparse(at: Point, sample: Sample) -> Measured:
     """As s grows like log N, for Gaussian A with barely enough rows. The set holds the s-sparse unit vectors, so each
     supremum is exact, and the mean is bracketed from 200 of them."""
-    A = matrix_law("gaussian", at.m, at.N).draw(sample.rng, {})
+    A = GaussianMatrix().draw(sample.rng, at.m, at.N)
     suprema = sparse_support(sample.rng.standard_normal((200, at.m)) @ A, at.s)
     return conditional_mean(suprema, float(sparse_support(np.linalg.norm(A, axis=0), at.s)))
 

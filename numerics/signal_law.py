@@ -1,7 +1,8 @@
 """The signal of a model at unit amplitude, with the gauge that measures it."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any
@@ -9,50 +10,40 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from gaugecheck import hooks
 from gaugecheck.errors import InputError
-from gaugecheck.syntax import call
 from numerics.cones import Cone, average, descent_cone, mean_cone, projection
 from numerics.gauges import FullGauge, make_gauge
 from numerics.gauges.base import norm
 from numerics.gauges.catalogue import MAX_STORED
 from numerics.gauges.roots import RootFinder
-from numerics.laws import At, Law, rows_of, supplied_law
+from numerics.models.part import Supplied
+from numerics.models.signals import Signal
 from numerics.problem import Array
 
-_SYMMETRIC = ("l1", "nonnegative", "group", "l2", "linf", "slope", "ksupport")
 _PROBES = 200  # equal draws after which a signal function is taken to be constant
 
 
 @dataclass(frozen=True, eq=False)
-class Signal:
-    """Signals of `kind` with s parts, or those of the `supplied` law, as the gauge f sees them."""
+class SignalLaw:
+    """Signals of one kind with s parts, as the gauge f sees them."""
 
     N: int
     s: int
     f: FullGauge
-    kind: FullGauge
-    supplied: Law | None
-    at: At = field(repr=False)
-    movable: int  # both gauges are blind to the order of blocks of this many entries; 0 if they are not
+    kind: Signal
+    block: int  # if f is the plain sum of the lengths of blocks and the signal fills the first few, their size; else 0
+    movable: int  # the signal and the gauges are blind to the order of blocks of this many entries; 0 if they are not
 
     def draw(self, rng: Generator, *, scatter: bool = False) -> Array:
         """One signal. With `scatter` its parts take random places, if that changes nothing else."""
-        if self.supplied:
-            return self._admitted(self.supplied.draw(rng, self.at))
-        x = self._admitted(self.kind.signal(rng, self.N, self.s))
+        x = self._admitted(self.kind.draw(rng, self.N, self.s))
         return rng.permutation(x.reshape(-1, self.movable)).ravel() if scatter and self.movable else x
-
-    @property
-    def block(self) -> int:
-        """The size of the blocks if f is the plain sum of their lengths and the signal fills the first few, else 0."""
-        return 0 if self.supplied or not self.kind.block else self.f.block
 
     def head(self, rng: Generator) -> Array:
         """Where `block` is positive, the whole blocks of one signal after which it is zero."""
         length = self.s * self.kind.block
         x = np.zeros(self.parts * self.block)
-        x[:length] = self._admitted(self.kind.signal(rng, length, self.s))
+        x[:length] = self._admitted(self.kind.draw(rng, length, self.s))
         return x
 
     @property
@@ -71,11 +62,7 @@ class Signal:
     @property
     def own(self) -> bool:
         """Whether the signal is of f's own kind, so that f(x₀) and the cone's shape are known without drawing it."""
-        return not self.supplied and (self.kind == self.f or self.kind.block == self.f.block == 1)
-
-    @property
-    def supplied_file(self) -> bool:
-        return self.supplied is not None and self.supplied.name == "file"
+        return self.kind == self.f.own_signal
 
     def examples(self) -> Iterator[Array]:
         """Endless signals, as short as `block` allows, and the same at every call."""
@@ -89,7 +76,7 @@ class Signal:
         if self.own:
             return None
         first = next(examples := self.examples())
-        probes = 0 if self.supplied_file else min(_PROBES, 2 + MAX_STORED // len(first))
+        probes = 0 if self.kind.fixed else min(_PROBES, 2 + MAX_STORED // len(first))
         return first if all(np.array_equal(x, first) for x in islice(examples, probes)) else None
 
     @property
@@ -131,28 +118,24 @@ class Signal:
         return x
 
 
-def signal_law(
-    N: int, s: int, gauge: Any, kind: Any, spec: str | None, at: tuple[tuple[str, Any], ...], version: object
-) -> Signal:
-    """The law for these settings of a model. It is kept, with its cone, for as long as `version` stays the same."""
-    # A user's gauge object may have been changed since its last use. What `make_gauge` makes of it then differs too.
-    gauge, kind = (given if isinstance(given, str) else make_gauge(given, N) for given in (gauge, kind))
-    return _signal_law(N, s, gauge, kind, spec, at, version)
+def signal_law(N: int, s: int, gauge: Any, owner: Any, signal: Signal | None) -> SignalLaw:
+    """The law of `signal`, or else of the `owner` gauge's own kind. It is kept, with its cone, for the next call."""
+    if signal is not None and re.fullmatch(r"\s*nuclear[\s()]*", str(gauge), re.IGNORECASE):
+        gauge = f"nuclear(rows={rows})" if (rows := signal.matrix_rows()) else gauge
+    gauges = gauge, gauge if owner is None or isinstance(signal, Supplied) else owner
+    # A file or an object may have changed since its last use. What `make_gauge` makes of it then differs too.
+    made = (g if isinstance(g, str) and not re.search(r"\.[a-zA-Z]", g) else make_gauge(g, N) for g in gauges)
+    return _signal_law(N, s, signal, *made)
 
 
 @lru_cache(maxsize=512)
-def _signal_law(
-    N: int, s: int, gauge: Any, kind: Any, spec: str | None, at: tuple[tuple[str, Any], ...], version: object
-) -> Signal:
-    supplied = None if spec is None else supplied_law("signal", spec, (N,))
-    if spec is not None and supplied is None:
-        raise InputError(f"signal must be an array file or file.py:function, not {spec!r}")
-    shaped = spec is not None and isinstance(gauge, str) and gauge.lower().replace(" ", "") in ("nuclear", "nuclear()")
-    rows = rows_of(spec, dict(at)) if spec and shaped else None
-    f = make_gauge(gauge if rows is None else f"nuclear(rows={rows})", N)
-    drawn = f if kind is gauge or supplied else make_gauge(kind, N)
-    if supplied is None:
-        drawn.check_sparsity(N, s)
-    named = all(isinstance(g, str) and not hooks.is_hook(g) and call(g)[0] in _SYMMETRIC for g in (gauge, kind))
-    movable = int(np.lcm(f.block or 1, drawn.block or 1)) if named else 0
-    return Signal(N, s, f, drawn, supplied, dict(at), movable)
+def _signal_law(N: int, s: int, signal: Signal | None, gauge: Any, owner: Any) -> SignalLaw:
+    f = make_gauge(gauge, N)
+    owner = f if owner == gauge else make_gauge(owner, N)
+    kind = owner.own_signal  # which its bare name also stands for, as `lowrank` does for the gauge's own shape
+    if signal is not None and (type(signal) is not type(kind) or any(astuple(signal))):
+        kind = signal
+    kind.check_parts(N, s)
+    movable = kind.movable and f.symmetric and owner.symmetric
+    blocks = np.lcm.reduce([part.block or 1 for part in (kind, f, owner)])
+    return SignalLaw(N, s, f, kind, f.block if kind.block and owner.block else 0, int(blocks) if movable else 0)

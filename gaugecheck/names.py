@@ -1,0 +1,24 @@
+"""Settings such as `group(size=4)`: the entry of a table that they name, and its arguments."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from gaugecheck.errors import InputError, unknown
+from gaugecheck.syntax import call
+
+
+def look_up(kind: str, spec: str, table: Mapping[str, Callable[..., Any]]) -> tuple[str, dict[str, str]]:
+    """The name and the text of each argument, held against the entry's own parameters. N is never among them."""
+    name, arguments = call(spec)
+    if name not in table:
+        raise unknown(kind, name, table)
+    parameters = {key: one for key, one in inspect.signature(table[name]).parameters.items() if key != "N"}
+    for key in arguments:
+        if key not in parameters:
+            cause = unknown("argument", key, parameters) if parameters else "it takes no arguments"
+            raise InputError(f"{kind} {name}: {cause}")
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty and key not in arguments:
+            raise InputError(f"{kind} {name}: it needs an argument, as in {name}({key}=…)")
+    return name, arguments

@@ -1,0 +1,67 @@
+"""Matrices whose entries depend on each other."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from gaugecheck.errors import InputError
+from numerics.models.noise.standard import RademacherNoise
+from numerics.models.operators import Operator
+from numerics.models.operators.independent import GaussianMatrix
+from numerics.models.part import At
+from numerics.problem import Array
+
+
+@dataclass(frozen=True)
+class CorrelatedMatrix(Operator):
+    """Gaussian rows in which entries i and j have correlation rho^|i−j|."""
+
+    rho: float
+    name, example, full_rank = "correlated", "rho=0.5", True
+
+    def __post_init__(self) -> None:
+        if not abs(self.rho) < 1:
+            raise InputError(f"rho must lie strictly between -1 and 1 in {self}")
+
+    def draw(self, rng: Generator, m: int, N: int) -> Array:
+        A = GaussianMatrix().draw(rng, m, N)
+        A[:, 1:] *= math.sqrt(1 - self.rho**2)
+        for j in range(1, N):
+            A[:, j] += self.rho * A[:, j - 1]
+        return A
+
+
+class CosineMatrix(Operator):
+    """√(N/m) times m random rows of the orthonormal DCT-II.
+
+    Columns get random signs, or a smooth signal would lie almost in the null space whenever the first rows are missed.
+    """
+
+    name, full_rank = "dct", True
+
+    def check(self, at: At) -> None:
+        if at["m"] > at["N"]:
+            raise InputError(f"a dct matrix has at most N rows, but m = {at['m']} and N = {at['N']}")
+
+    def draw(self, rng: Generator, m: int, N: int) -> Array:
+        rows = np.sort(rng.choice(N, m, replace=False))
+        cosines = math.sqrt(2 / m) * np.cos(np.pi / (2 * N) * np.arange(4 * N))
+        odd, signs = 2 * np.arange(N) + 1, RademacherNoise().draw(rng, N)
+        A = np.empty((m, N))
+        for row, k in zip(A, rows, strict=True):
+            row[:] = signs * (cosines[k * odd % (4 * N)] if k else 1 / math.sqrt(m))
+        return A
+
+
+class IdentityMatrix(Operator):
+    name = "identity"
+    identity = exchangeable = full_rank = fixed = True
+
+    def check(self, at: At) -> None:
+        if at["m"] != at["N"]:
+            raise InputError(f"the identity matrix needs m = N, but m = {at['m']} and N = {at['N']}")
+
+    def draw(self, rng: Generator, m: int, N: int) -> Array:
+        return np.eye(N)
