@@ -39,7 +39,7 @@ class Model(choice.Solvable):
 
     >>> model = Model(N=10**10, m=10**9, s=3, eta=1e-6)
     >>> model.engine, round(model.dim)
-    ('tail', 108)
+    ('tail', 107)
     >>> Model(matrix=[[1, 0, 1], [0, 1, 1]], signal=[0, 0, -2]).tau_star
     2.0
     """

@@ -64,7 +64,11 @@ class Specification:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers receive the settings alone, since the cached parts may hold users' code and large arrays."""
-        return type(self), tuple(getattr(self, setting.name) for setting in fields(self))
+        return type(self), tuple(self.settings.values())
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
     @cached_property
     def signal_law(self) -> SignalLaw:

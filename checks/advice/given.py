@@ -3,22 +3,26 @@
 from collections.abc import Mapping
 from typing import Any
 
-from checks.arguments import whole
+from checks.arguments import positive, whole
 from gaugecheck.errors import InputError
+from numerics.models.part import Supplied
 from numerics.models.source import label, source_of
+from numerics.specification import Specification
 
 
-def counts(N: Any, m: Any, s: Any, signal: Any) -> tuple[Any, Any, int | None]:
-    """N, m and s, where they are given."""
+def specified(N: Any, m: Any, s: Any, eta: Any, amplitude: float, **parts: Any) -> Specification:
+    """Sizes that are not given are taken from the matrix or the signal."""
     N, m = (None if value is None else whole(name, value) for name, value in (("N", N), ("m", m)))
-    if (s is None) == (source_of(signal) is None):
+    if (s is None) == (source_of(parts.get("signal")) is None):
         raise InputError("give either `s`, or an example with `signal`")
-    return N, m, None if s is None else whole("s", s, least=0)
+    return Specification(N, m, 0 if s is None else whole("s", s, least=0), positive("eta", eta), amplitude, **parts)
 
 
-def described(settings: Mapping[str, Any]) -> dict[str, float | str | None]:
-    """For an answer's `model`, in which an object stands as its name or kind, and its shape."""
-    return {key: value if isinstance(value, float | int | None) else label(value) for key, value in settings.items()}
+def described(model: Specification, **parts: Any) -> dict[str, Any]:
+    """For an answer's `model`: files as the user named them, and objects by their labels."""
+    s = None if isinstance(model.signal, Supplied) else model.s
+    numbers: dict[str, Any] = {"N": model.N, "m": model.m, "s": s, "eta": model.eta, "amplitude": model.amplitude}
+    return numbers | {key: None if part is None else label(part) for key, part in parts.items()}
 
 
 def settings_line(model: Mapping[str, float | str | None]) -> str:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from checks.advice import scalings
-from checks.advice.given import counts, described, settings_line
+from checks.advice.given import described, settings_line, specified
 from checks.arguments import positive
 from gaugecheck.errors import InputError
 from gaugecheck.escapes import printable
 from numerics.cones import magnitudes_of
 from numerics.models.operators import Operator
 from numerics.prediction import predicted_risk, tuned
-from numerics.signal_law import SignalLaw
 from numerics.specification import Specification
 
 _LARGEST_SAMPLED = 10**7
@@ -110,27 +109,23 @@ def predict(
     >>> found.phase, round(found.statistical_dimension)
     ('recovery', 94)
     """
-    N, m, s = counts(N, m, s, signal)
-    eta, amplitude = positive("eta", eta), positive("amplitude", amplitude)
+    parts = {"gauge": gauge, "signal": signal, "matrix": matrix, "noise": noise}
+    model = specified(N, m, s, eta, positive("amplitude", amplitude), **parts)
     target_risk = None if target_risk is None else positive("target_risk", target_risk)
-    model = Specification(N, m, s or 0, eta, amplitude, gauge, matrix, noise, signal)
     if not model.matrix.independent:
         raise InputError("the formulas need independent entries; for this `matrix`, use `advise`")
     if not model.noise.unit_variance:
         raise InputError("the formulas need a variance of 1; for this `noise`, use `advise`")
     if model.N > _LARGEST_SAMPLED and not magnitudes_of(model.signal_law.f):
         raise InputError(f"the cone of the gauge {gauge} is sampled, which needs N at most {_LARGEST_SAMPLED:.0e}")
-    law, m = model.signal_law, model.m
-    cone, f = law.cone, law.f
+    m, eta, cone, f = model.m, model.eta, model.cone, model.signal_law.f
     dim = cone.dimension.estimate
     recovers = m > dim
     lam, sigma, nu = (tuned(program, cone, m, eta) if recovers else None for program in ("qp", "bp", "sqrt"))
-    tau = amplitude * law.tau_star
-    if not all(math.isfinite(value or 0) for value in (tau, lam, sigma)):
+    if not all(math.isfinite(value or 0) for value in (model.tau_star, lam, sigma)):
         raise InputError("the tuned parameters overflow; take a smaller `eta` or `amplitude`")
     return RiskPrediction(
-        model={"N": law.N, "m": m, "s": s, "eta": eta, "amplitude": amplitude}
-        | described({"gauge": gauge, "signal": signal, "matrix": matrix, "noise": noise}),
+        model=described(model, **parts),
         statistical_dimension=dim,
         dimension_interval=(cone.dimension.low, cone.dimension.high),
         phase="recovery" if recovers else "failure",
@@ -138,8 +133,8 @@ def predict(
         target_risk=target_risk,
         measurements_needed=None if target_risk is None else _measurements(dim, target_risk),
         worst_case_risk=m * dim / (m - dim) if recovers else None,
-        risk_at_amplitude=None if lam is None else _risk(law, m, amplitude, eta, lam),
-        tuned={"tau": tau, "lambda": lam, "sigma": sigma, "nu": nu},
+        risk_at_amplitude=None if lam is None else _risk(model, lam),
+        tuned={"tau": model.tau_star, "lambda": lam, "sigma": sigma, "nu": nu},
         lambda_over_eta=tuned("qp", cone, m, 1.0) if recovers else None,
         sklearn_alpha=scalings.as_given(f, lam, m),
         glmnet_lambda=scalings.as_given(f, lam, m),
@@ -153,14 +148,14 @@ def _measurements(dim: float, risk: float) -> int | None:
     return max(math.ceil(dim / (1 - dim / risk)), math.floor(dim) + 1) if risk > dim else None
 
 
-def _risk(law: SignalLaw, m: int, amplitude: float, eta: float, lam: float) -> float | None:
+def _risk(model: Specification, lam: float) -> float | None:
     """Only where it has a closed form, since sampling it would take far longer than all the rest."""
-    if (parts := magnitudes_of(law.f)) is None or parts.size > 1 or law.random:
+    if (law := model.signal_law).f.group_size != 1 or law.random:
         return None
-    x0 = None if law.fixed is None else amplitude * law.fixed
-    risk = float(predicted_risk(law.f, law.N, m, law.s, amplitude, eta, "qp", lam, x0)[0])
+    x0 = None if law.fixed is None else model.amplitude * law.fixed
+    risk = float(predicted_risk(law.f, law.N, model.m, law.s, model.amplitude, model.eta, "qp", lam, x0)[0])
     # State evolution counts min D in place of dim, and with few rows to spare that small excess decides the risk.
-    spare, excess = m - law.cone.dimension.estimate, law.cone.distance(law.cone.t) - law.cone.dimension.estimate
+    spare, excess = model.m - model.dim, law.cone.distance(law.cone.t) - model.dim
     return risk if math.isfinite(risk) and excess < _NEGLIGIBLE * spare else None
 
 

@@ -110,9 +110,9 @@ def _risk(measure: Measure, shared: _FarScope) -> Any:
     if given := plans.overrides(tuple(measure.given().items())):
         near = [Scope(given, end.context, end) for end in shared.near]
         scope = _FarScope(given, near, shared, shifted=shared.shifted)
-    at = scope.near[0].plain()
     if measure.python or measure.program not in (LS, QP) or not measure.quantity.predictable:
         raise OutOfReach
+    at = scope.near[0].plain()
     matrix, noise = (as_part(at[key], PARTS[key], at) for key in ("matrix", "noise"))
     lawful = noise.gaussian if matrix.identity else matrix.gaussian and noise.unit_variance
     if not lawful or not as_part(at["observe"] or "linear", PARTS["observe"], at).linear:

@@ -70,20 +70,11 @@ def _build(conjecture: Conjecture, scale: Scale, folder: Path, revision: Revisio
     else:
         check = symbolic(check, conjecture, said, keys, context)
     code = " ".join(path.read_text(errors="replace") for path in context.files if path.suffix.lower() == ".py")
-    live = _runs_live_code(conjecture, keys)
     for name in conjecture.let:
-        if name not in context.used and not live and not re.search(rf"\b{name}\b", code):
+        if name not in context.used and not context.live and not re.search(rf"\b{name}\b", code):
             near = str(unknown("name", name, context.used - set(conjecture.let))).partition("; did")[2]
             raise InputError(f"let.{name}: this name is unused{f'; did{near}' if near else ''}")
     return check
-
-
-def _runs_live_code(conjecture: Conjecture, keys: Keys) -> bool:
-    """Whether a function was given as an object, so that neither its text nor its cost is known."""
-    given = [option for entry in conjecture.measure.values() for option in entry.given().values()]
-    given += [option for options in keys.values() for option in options]
-    functions = (option.is_function for option in given if isinstance(option, Source))
-    return any(functions) or any(callable(entry.python) for entry in conjecture.measure.values())
 
 
 def _keys(conjecture: Conjecture, said: Statements, folder: Path) -> Keys:
@@ -151,7 +142,7 @@ def _simulated(
 
     def revise(remedy: Remedy, spent: float) -> Check | None:
         """The user's own code has an unknown cost, so it is never run beyond the sweep that its author chose."""
-        unknown_cost = _runs_live_code(conjecture, keys) or UserFiles.of(context.files).code
+        unknown_cost = context.live or UserFiles.of(context.files).code
         if remedy.kind == "extend" and (unknown_cost or grid.driver(remedy.symbol) in ranges):
             return None
         with suppress(InputError):

@@ -16,7 +16,7 @@ from gaugecheck.errors import InputError, blaming
 from numerics import formulas, prediction
 from numerics.formulations import PROGRAMS, Program
 from numerics.model import Model, paired
-from numerics.models.source import source_of
+from numerics.models.source import is_function
 from numerics.problem import Array
 from numerics.specification import PARTS
 from theory.language.parsing import substitute, symbol
@@ -57,7 +57,7 @@ def plan(name: str, measure: Measure, shared: Scope, needs_arrays: bool) -> Plan
     if missing := [key for key in ("N", "m") if key not in at] if measure.program else []:
         raise InputError(f"[model] needs {' and '.join(missing)}")
     if "N" in at and "m" in at:
-        calls = any(source and source.is_function for source in (source_of(at[key]) for key in PARTS))
+        calls = any(is_function(at[key]) for key in PARTS)
         symbols = tuple(item for item in at.items() if item[0] not in MODEL_KEYS) if calls else ()
         settings = {key: at[key] for key in MODEL_KEYS}
         model = Model(**settings, signal_gauge=shared["gauge"], at=symbols, needs_arrays=needs_arrays)
@@ -82,6 +82,7 @@ def plan(name: str, measure: Measure, shared: Scope, needs_arrays: bool) -> Plan
 
 def _function(python: Any, scope: Scope) -> Any:
     if python is None or callable(python):
+        scope.context.live |= callable(python)
         return python
     with blaming("python"):
         if not isinstance(python, str) or not hooks.is_hook(python):

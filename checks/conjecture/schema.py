@@ -48,19 +48,13 @@ class Range(Section):
 
 
 def with_sources(value: Any) -> Any:
-    """A name or a list of names, in which each object has become a `Source`. Numbered labels tell a sweep's apart."""
-    if isinstance(value, list | tuple) or (
-        isinstance(value, np.ndarray) and value.dtype.kind in "UO" and value.ndim == 1
-    ):
-        listed = list(map(with_sources, value))
-        labels = list(map(str, listed))
-        return [
-            replace(item, label=f"{item} {index + 1}")
-            if isinstance(item, Source) and labels.count(str(item)) > 1
-            else item
-            for index, item in enumerate(listed)
-        ]
-    return os.fspath(value) if isinstance(value, str | os.PathLike) else source_of(value) or value
+    """A name or a list of names, in which each object has become a `Source`. Those of a sweep are numbered."""
+    if isinstance(value, np.ndarray) and value.dtype.kind == "U":
+        return value.tolist()
+    if not isinstance(value, list | tuple):
+        return os.fspath(value) if isinstance(value, str | os.PathLike) else source_of(value) or value
+    listed = enumerate(map(with_sources, value), 1)
+    return [replace(item, label=f"{n}: {item}") if isinstance(item, Source) else item for n, item in listed]
 
 
 Name = Annotated[Any, BeforeValidator(with_sources)]
@@ -77,7 +71,7 @@ class ModelKeys(Section):
     noise: Name = "gaussian"
     signal: Name = None
     observe: Name = None
-    fixed_matrix: Name = False
+    fixed_matrix: Any = False
 
     def given(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in MODEL_KEYS if self.has(key)}

@@ -21,7 +21,7 @@ from gaugecheck.syntax import call
 from numerics.engines.choice import LARGEST_SIZE
 from numerics.models.part import Part, as_part
 from numerics.models.signals import SuppliedSignal
-from numerics.models.source import Source, implied_sizes, source_of
+from numerics.models.source import Source, implied_sizes, is_function
 from numerics.signal_law import SignalLaw, signal_law
 from theory import evaluate, text
 from theory.language.parsing import parse_formula
@@ -107,15 +107,16 @@ def names_a_file(value: Any) -> bool:
     return isinstance(value, str) and (hooks.is_hook(value) or arrays.is_array_file(value))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Context:
-    """What all the points of a conjecture share. Reading values fills in `used` and `files`."""
+    """What all the points of a conjecture share. Reading values fills in `used`, `files` and `live`."""
 
     folder: Path
     used: set[str]
     files: set[Path]
     whole: Collection[str] = WHOLE
     """The names that are rounded, which only the model's are."""
+    live: bool = False  # some code was given as an object, so that neither its text nor its cost is known
 
 
 class _Circular(InputError):
@@ -186,11 +187,10 @@ class Scope(Mapping[str, Any]):
             raise InputError("dim and tau_star need N in [model]")
         if self["N"] > LARGEST_SIZE:
             raise InputError(f"N must be at most 1e18, not {self['N']:.3g}")
-        if not 0 <= self["s"] <= self["N"]:
-            raise InputError(f"s = {self['s']} must lie between 0 and N = {self['N']}")
         if (signal := self["signal"]) is not None:
-            calls = (source := source_of(signal)) and source.is_function
-            signal = as_part(signal, SuppliedSignal, self.plain() if calls else {"N": self["N"], "s": self["s"]})
+            signal = as_part(
+                signal, SuppliedSignal, self.plain() if is_function(signal) else {"N": self["N"], "s": self["s"]}
+            )
         return signal_law(self["N"], self["s"], self["gauge"], (self.parent or self)["gauge"], signal)
 
     def _work_out(self, name: str) -> Any:
@@ -217,6 +217,7 @@ class Scope(Mapping[str, Any]):
             raise InputError(f"fixed_matrix is true or false, not {choice!r}")
         if name in NAMES and not isinstance(choice, Source | Part | None):
             raise InputError(f"{name} should be a name in quotes, not {choice!r}")
+        self.context.live |= isinstance(choice, Source) and choice.is_function
         return choice.held if name == "gauge" and isinstance(choice, Source) else choice
 
     def _specification(self, spec: str) -> str:

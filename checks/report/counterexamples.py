@@ -22,8 +22,11 @@ from checks.report.formats import as_json
 from checks.report.verdicts import ARRAYS, RECORD
 from checks.results import Counterexample, Finding, Verdict
 from gaugecheck.errors import InputError
+from numerics.design import Design
 from theory.statistic import Statistic
 from theory.symbols import expand_definitions
+
+LARGEST_WRITTEN_OUT = 10**7  # entries, or 80 MB
 
 
 def saved(check: Check, outcome: Outcome, seed: int, scale: Scale) -> dict[str, bytes | None]:
@@ -37,14 +40,22 @@ def saved(check: Check, outcome: Outcome, seed: int, scale: Scale) -> dict[str, 
         _, sample = batch_at(experiment, _row(experiment, found), seed).recall(found.draw)
         dense = [draw for draw in sample.draws if draw.model.engine == "dense"]
         arrays: dict[str, Any] = {
-            f"{part}{f'_{index + 1}' if index else ''}": getattr(draw, part)
+            f"{part}{f'_{index + 1}' if index else ''}": array
             for index, draw in enumerate(dense)
             for part in ("A", "x0", "z", "y")
+            if (array := _plain(getattr(draw, part))) is not None
         }
         if arrays:
             np.savez(buffer := io.BytesIO(), **arrays)
             files[ARRAYS] = buffer.getvalue()
     return files
+
+
+def _plain(array: Any) -> Any:
+    """A sparse matrix or an operator is written out in full, unless it is too large for that."""
+    if isinstance(array, np.ndarray):
+        return array
+    return Design(array).dense.A if array.shape[0] * array.shape[1] <= LARGEST_WRITTEN_OUT else None
 
 
 def replay(path: Path) -> Finding:

@@ -28,11 +28,6 @@ def _scaled(true: Any, factor: float) -> Any:
     return type(type(true).__name__, (type(true),), faulty)(*(getattr(true, field.name) for field in fields(true)))
 
 
-class _LoudNoise(Draw):
-    def __init__(self, model: Any, store: Any) -> None:
-        super().__init__(replace(model, noise=_scaled(model.noise, 1.2)), store)
-
-
 class _LargeGaussian(Gaussian):
     def correlations(self, zz: float) -> Any:
         return 1.1 * super().correlations(zz)
@@ -44,11 +39,13 @@ class _LargeGaussian(Gaussian):
         return 1.1 * super().complete()
 
 
-class _LargeMatrix(Draw):
-    lazy_matrix = _LargeGaussian
+def _scaling(key: str, factor: float, lazy: type[Gaussian] = Gaussian) -> dict[str, Any]:
+    def draw(model: Any, store: Any) -> Draw:
+        made = Draw(replace(model, **{key: _scaled(getattr(model, key), factor)}), store)
+        made.lazy_matrix = lazy
+        return made
 
-    def __init__(self, model: Any, store: Any) -> None:
-        super().__init__(replace(model, matrix=_scaled(model.matrix, 1.1)), store)
+    return {"draw_type": draw}
 
 
 class _EarlyStop(Draw):
@@ -68,8 +65,8 @@ class _Wide(np.random.Generator):
 
 FAULTS: dict[str, Callable[[Sample], dict[str, Any]]] = {
     "the solver stops 0.1% short": lambda sample: {"draw_type": _EarlyStop},
-    "the noise is scaled by 1.2": lambda sample: {"draw_type": _LoudNoise},
-    "the matrix sampler's entries are 10% too large": lambda sample: {"draw_type": _LargeMatrix},
+    "the noise is scaled by 1.2": lambda sample: _scaling("noise", 1.2),
+    "the matrix sampler's entries are 10% too large": lambda sample: _scaling("matrix", 1.1, _LargeGaussian),
     "the experiments' normal sampler is 10% too wide": lambda sample: {"rng": _Wide(sample.rng.bit_generator)},
 }
 """What each fault replaces in a sample."""

@@ -93,7 +93,7 @@ def table(kind: type[Part]) -> dict[str, Any]:
     """The classes of signals, operators, noise or observations, by name."""
     package = import_module(kind.__module__)
     modules = [import_module(f"{kind.__module__}.{file.name}") for file in iter_modules(package.__path__)]
-    classes = [item for module in modules for item in vars(module).values() if isinstance(item, type)]
+    classes = [item for module in [package, *modules] for item in vars(module).values() if isinstance(item, type)]
     return {item.name: item for item in classes if issubclass(item, kind) and "name" in vars(item)}
 
 

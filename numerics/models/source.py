@@ -67,6 +67,10 @@ def source_of(given: Any) -> Source | None:
     return Source(label(given), False, digest.hexdigest(), held=copy.reshape(-1, copy.shape[-1]))
 
 
+def is_function(given: Any) -> bool:
+    return given.is_function if isinstance(given, Source) else isinstance(given, str) and hooks.is_hook(given)
+
+
 def label(value: Any) -> str:
     """A few words for a report: an object's name or kind, and its shape."""
     if isinstance(value, str | Source | os.PathLike) or hasattr(value, "live"):

@@ -111,7 +111,7 @@ def test_a_list_is_a_sweep_whose_points_have_short_labels():
     model = {"matrix": A, "signal": [X0, 2 * X0]}
     result = gc.check({"model": model, "measure": {"R": QP | {"parameter": 1e4}}, "draws": 20}, jobs=1)
     found = {point.at["signal"]: point.estimate**2 for point in result.points}
-    assert found == pytest.approx({"30 array 1": 12, "30 array 2": 48})
+    assert found == pytest.approx({"1: 30 array": 12, "2: 30 array": 48})
 
 
 def test_objects_can_be_overrides_and_let_names():
@@ -133,3 +133,15 @@ def test_advice_is_the_same_as_from_files(tmp_path):
     live = gc.advise(matrix=A, signal=X0, eta=0.1, draws=4, jobs=1)
     assert live.programs == saved.programs
     assert live.model["matrix"] == "20×30 array"
+
+
+def test_a_counterexample_on_a_sparse_matrix_is_saved_as_plain_numbers(tmp_path):
+    conjecture = {
+        "id": "c",
+        "claim": "always(R <= 1e-9)",
+        "model": {"matrix": sparse.csr_array(A)},
+        "measure": {"R": QP},
+    }
+    gc.run(conjecture | {"draws": 4}, jobs=1, out=tmp_path / "out")
+    (saved,) = (tmp_path / "out").rglob("*.npz")
+    assert np.array_equal(np.load(saved)["A"], A)

@@ -12,7 +12,7 @@ from checks.papers.berk.numerics.spectra import chi_mean
 from checks.papers.berk.numerics.supports import effectively_sparse_support, sparse_support
 from checks.papers.berk.sweeps import squarings, together
 from numerics.model import Model, Sample
-from numerics.models.operators.independent import GaussianMatrix, RademacherMatrix
+from numerics.models.operators.ensembles import GaussianMatrix, RademacherMatrix
 from numerics.problem import Array
 
 

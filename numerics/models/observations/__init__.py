@@ -17,6 +17,13 @@ class Observation(Part):
         raise NotImplementedError
 
 
+class LinearObservation(Observation):
+    name, linear = "linear", True
+
+    def see(self, rng: Generator, u: Array) -> Array:
+        return u
+
+
 class SuppliedObservation(Supplied, Observation):
     def check(self, at: At) -> None:
         if self.fixed:
