@@ -15,7 +15,7 @@ from numerics.engines.choice import Solvable
 from numerics.formulations import QP, Program
 from numerics.problem import Array, Uncertified
 from numerics.seeding import numbered_sample
-from numerics.tuning import RiskCurve, Search
+from numerics.tuning import GridSearch, RiskCurve
 
 _LEVELS = 0.15 * np.array([1, 2, 3, 4, 5, 6.2, 7.6, 9.4])
 _SHARES = np.array([0, 0.01, 0.03, *np.linspace(0.08, 0.92, 11), 0.97, 0.99, 1])
@@ -92,7 +92,7 @@ def pilot(model: Solvable) -> Pilot:
 
 def _trace(draws: list[Draw], guess: float) -> tuple[RiskCurve, dict[float, Array]]:
     """QP's risk where it is known; and for each λ its logarithm, and the mean offset, squared residual and gauge."""
-    search = Search(guess * np.exp(_LOGS), np.abs(_LOGS) < 0.4, finest=0.004, accuracy=1e-6, negligible=0.1)
+    search = GridSearch(guess * np.exp(_LOGS), np.abs(_LOGS) < 0.4, finest=0.004, accuracy=1e-6, negligible=0.1)
     means: dict[float, Array] = {}
     wanted = search.ask(_STEP, _CEILING)
     for _ in range(_ROUNDS):

@@ -74,7 +74,7 @@ class RiskCurve:
 
 
 @dataclass
-class Search:
+class GridSearch:
     """It asks for parameters and is told the losses there, until it asks for none. The caller does the solving.
 
     It starts on a part of a coarse grid, and moves outward along that until the risk has climbed on both sides.

@@ -16,7 +16,7 @@ from checks.report.folder import Files, Report
 from checks.report.formats import as_csv, as_frame, as_json
 from gaugecheck.escapes import printable
 from numerics.formulations import PROGRAMS, QP, Program
-from numerics.tuning import Search
+from numerics.tuning import GridSearch
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -97,7 +97,7 @@ class Advice(Report):
         return self._page(notebook=True)[0]
 
 
-def conclude(problem: Scenario, searches: dict[Program, Search], settings: Settings) -> Advice:
+def conclude(problem: Scenario, searches: dict[Program, GridSearch], settings: Settings) -> Advice:
     model = problem.model
     programs = {each.name: tune(each, search, each.origin(model.tau_star)) for each, search in searches.items()}
     notes = [note for tuning in programs.values() for note in tuning.notes]

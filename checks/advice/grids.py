@@ -13,14 +13,14 @@ from numerics.formulations import BP, LS, QP, Program
 from numerics.gauges.base import norm
 from numerics.model import Draw
 from numerics.problem import Array
-from numerics.tuning import Search
+from numerics.tuning import GridSearch
 
 LARGE = 2000  # rows and columns, beyond which one solve too far costs more than several further rounds
 _BEYOND = 1e6  # so far past both scales, a parameter stands for infinity
 _FINEST = 0.004  # the relative spacing below which values of τ − f(x₀) or λ are not told apart
 
 
-def searches(draw: Draw, design: Design) -> dict[Program, Search]:
+def searches(draw: Draw, design: Design) -> dict[Program, GridSearch]:
     """For LS the parameters are offsets τ − f(x₀), which keep their digits however narrow the cusp is.
 
     Each search starts on all that is well regularised, and goes on to the rest only as far as it must.
@@ -55,9 +55,9 @@ def searches(draw: Draw, design: Design) -> dict[Program, Search]:
     marks = np.array([-size, 0.0, _BEYOND * (near[-1] + size)])
     ls = np.unique(np.concatenate([marks, near, -near[near < size], shares, -shares]))
     return {
-        LS: Search(ls, ls <= unit * math.sqrt(m), _FINEST, model.accuracy),
-        QP: Search(qp, qp >= (2 if min(m, model.N) > LARGE else 1) * noise, _FINEST, model.accuracy),
-        BP: Search(bp, bp >= eta * math.sqrt(m) * math.exp(-3 / math.sqrt(m)), 0.02 / math.sqrt(m), model.accuracy),
+        LS: GridSearch(ls, ls <= unit * math.sqrt(m), _FINEST, model.accuracy),
+        QP: GridSearch(qp, qp >= (2 if min(m, model.N) > LARGE else 1) * noise, _FINEST, model.accuracy),
+        BP: GridSearch(bp, bp >= eta * math.sqrt(m) * math.exp(-3 / math.sqrt(m)), 0.02 / math.sqrt(m), model.accuracy),
     }
 
 

@@ -18,7 +18,7 @@ from numerics.engines import choice, path
 from numerics.formulations import QP, Program
 from numerics.model import Draw
 from numerics.problem import Array
-from numerics.tuning import RiskCurve, Search
+from numerics.tuning import GridSearch, RiskCurve
 
 _PILOT_STEP, _STEP, _CEILING = 0.13, 0.25, 1.05  # in the heights of `RiskCurve`
 _PATH_CEILING = 1.4  # a pilot overshoots where a further round would have to trace every path again
@@ -26,7 +26,7 @@ _MOST_ROUNDS = 40
 _SECONDS, _FEWEST, _MOST = 10.0, 16, 400  # for one pass over the draws, at the quick scale
 
 
-def trace(problem: Scenario, seed: int, scale: Scale, draws: int | None) -> Job[dict[Program, Search]]:
+def trace(problem: Scenario, seed: int, scale: Scale, draws: int | None) -> Job[dict[Program, GridSearch]]:
     """Every parameter of every program meets the same draws, so the curves are smooth and comparable."""
     tracer = _Tracer(problem, seed)
     cheap = tracer.on_a_path and problem.model.m * problem.model.N < 10**5
@@ -60,11 +60,10 @@ class _Tracer:
 
     def __init__(self, problem: Scenario, seed: int) -> None:
         self.problem, self.seed = problem, seed
-        other_image = (draw := draw_of(problem, seed, 1)).A @ draw.x0
-        design = as_design((draw := draw_of(problem, seed, 0)).A)
-        self.searches = grids.searches(draw, design)
-        self.only_noise_varies = np.array_equal(draw.A @ draw.x0, other_image)
-        self.on_a_path = choice.solver_for(design.form, problem.model.signal_law.f, QP) is path.SOLVER
+        model, draw = problem.model, draw_of(problem, seed, 0)
+        self.searches = grids.searches(draw, design := as_design(draw.A))
+        self.only_noise_varies = model.matrix.fixed and model.signal is not None and model.signal.fixed
+        self.on_a_path = choice.solver_for(design.form, model.signal_law.f, QP) is path.SOLVER
         self.supports: dict[tuple[Program, float], float] = {}  # mean non-zeros, by parameter
 
     def solve(self, requests: dict[Program, Array], draws: int, first: int = 0) -> Job[dict[Program, Array]]:
@@ -107,7 +106,7 @@ class _Tracer:
         return solving if self.only_noise_varies else 1.5 * solving + 1e-8 * entries
 
 
-def _worthwhile(search: Search, ceiling: float) -> RiskCurve:
+def _worthwhile(search: GridSearch, ceiling: float) -> RiskCurve:
     """The known parameters, without the least regularised ones after the first that is above the ceiling."""
     curve = search.curve.known
     weakness = search.weakening * curve.parameters

@@ -10,7 +10,7 @@ from checks.inference import confidence
 from checks.results import finite
 from numerics.formulations import Program
 from numerics.problem import Array
-from numerics.tuning import Search
+from numerics.tuning import GridSearch
 
 CONFIDENCE = 0.99
 Range: TypeAlias = tuple[float, float | None]
@@ -47,7 +47,7 @@ class Tuning:
         return 1.0 if high == low else math.inf if high is None or low == 0 else high / low
 
 
-def tune(program: Program, search: Search, origin: float) -> Tuning:
+def tune(program: Program, search: GridSearch, origin: float) -> Tuning:
     searched, curve, label, symbol = search.curve, search.curve.known, program.name.upper(), program.symbol
     best, notes = float(curve.parameters[curve.best]), []
     (low, below), (edge, above) = curve.crossing(-1), curve.crossing(1)

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from numerics.tuning import RiskCurve, Search
+from numerics.tuning import GridSearch, RiskCurve
 
 
 @pytest.mark.parametrize("best", [1e-3, 1.0, 300.0])
@@ -11,7 +11,7 @@ from numerics.tuning import RiskCurve, Search
 def test_a_search_finds_the_least_and_both_doublings_wherever_it_starts(best, weakening):
     """The risk 1 + 25·log²(p/best) doubles at p = best·exp(±1/5)."""
     coarse = 2.0 ** np.arange(-20, 21)[::weakening]
-    search, asked = Search(coarse, (0.4 < coarse) & (coarse < 3), 1e-3, 1e-9), []
+    search, asked = GridSearch(coarse, (0.4 < coarse) & (coarse < 3), 1e-3, 1e-9), []
     while len(wanted := search.ask(0.2, 1.05)):
         asked += list(wanted)
         search.tell(wanted, 1 + 25 * np.log(wanted[None] / best) ** 2)

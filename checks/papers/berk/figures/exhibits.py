@@ -33,9 +33,8 @@ def figure(
 
     def make(scale: Scale, seed: int) -> Job[Made]:
         scaled = [at if scale == "full" else at.shrunk() for at in settings]
-        drawn = yield from simulate(
-            [one_point(at.name, losses, at, origin=version("pywavelets")) for at in scaled], seed
-        )
+        experiments = [one_point(at.name, losses, at, origin=version("pywavelets")) for at in scaled]
+        drawn = yield from simulate(experiments, seed)
         studies = list(map(Study, scaled, drawn, cycle(smoothings or [{}])))
         for index, study in enumerate(studies if marks else ()):
             wanted = {program: [rho * curve.best for rho in marks] for program, curve in study.curves.items()}
