@@ -14,10 +14,11 @@ import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
+from numerics.engines.solver import together
 from numerics.gauges import FullGauge
 from numerics.gauges.base import FINEST, Shrinkage, norm
 from numerics.gauges.roots import RootFinder
@@ -62,21 +63,8 @@ class Minimiser:
 
 def solve(problem: GramProblem, targets: list[ScaledProgram]) -> list[Minimiser | None]:
     """The minimiser for each target, or None where it is out of reach."""
-    results: list[Minimiser | None] = [None] * len(targets)
-    moves = np.empty((len(targets), len(problem.b)))
-    waiting = {i: _iterate(problem, target) for i, target in enumerate(targets)}
-    products: Any = [None] * len(targets)
-    while waiting:
-        count = 0
-        for (i, iteration), product in zip(list(waiting.items()), products, strict=True):
-            try:
-                moves[count] = iteration.send(product)
-                count += 1
-            except StopIteration as stop:
-                results[i] = stop.value
-                del waiting[i]
-        products = problem.product(moves[:count]) if count else []
-    return results
+    iterations = [_iterate(problem, target) for target in targets]
+    return together(iterations, lambda moves: zip([*moves], problem.product(np.array([*moves.values()])), strict=True))
 
 
 def _iterate(problem: GramProblem, target: ScaledProgram) -> Generator[Array, Array, Minimiser | None]:

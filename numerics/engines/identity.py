@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from numerics.engines.amp import Minimiser
+from numerics.engines.proximal import System
 from numerics.gauges import Group
 from numerics.problem import Array
 
@@ -49,8 +50,8 @@ class Identity:
         return float(scipy.special.chdtrc(self.block, found.multiplier**2))
 
 
-class Denoising:
-    """The same problem as a `proximal.System`."""
+class Denoising(System):
+    """The same problem for the proximal solver."""
 
     form, floor = "identity", 1.0
 

@@ -11,7 +11,7 @@ from numerics.engines.amp import GramProblem, Minimiser
 from numerics.engines.forecast import OMISSION, Forecast
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Identity
-from numerics.engines.proximal.point import ALLOWED
+from numerics.engines.proximal.point import ALLOWED, CertifiedPoint
 from numerics.engines.wishart import Exhausted
 from numerics.formulations import BP, LS, QP, SQRT
 from numerics.gauges.base import EPSILON, FullGauge
@@ -40,22 +40,23 @@ class LazyFits:
                 self._places.append((self.fits[key], i))
 
     def record(self, index: int, found: Minimiser) -> None:
-        (fits, i), target, eta = self._places[index], self.targets[index], self.eta
-        residual = math.sqrt(max(self.zz + (found.prediction - 2 * found.overlap), 0.0))
-        if target.program.limits_residual and found.multiplier == 0 and residual > target.parameter * (1 + 1e-12):
-            fits.infeasible[i] = True
-            return
-        loss, size = found.h @ found.h, self.f.value(found.x)
-        if target.program.limits_gauge and found.multiplier > 0:
-            tau = self.level + target.parameter
-            if tau > 0 and abs(size - tau) > ALLOWED * tau + 16 * EPSILON * self.level:
-                return  # the ball is too small for any threshold to meet it
-        fits.certified[i], fits.loss[i], fits.prediction[i] = True, loss, max(found.prediction, 0.0)
-        fits.error[i], fits.residual[i], fits.gauge[i] = eta * math.sqrt(loss), eta * residual, eta * size
-        fits.support[i], fits.slack[i] = self.f.parts(found.x), 0.0
-        if target.program.limits_gauge and found.multiplier == 0:
-            fits.slack[i] = eta * max(target.parameter - (size - self.level), 0.0)
-        if fits.solutions is not None:
+        (fits, i), (program, parameter) = self._places[index], self.targets[index]
+        residual, size = math.sqrt(max(self.zz + (found.prediction - 2 * found.overlap), 0.0)), self.f.value(found.x)
+        free, tau = found.multiplier == 0, self.level + parameter
+        if (
+            program.limits_gauge
+            and not free
+            and tau > 0
+            and abs(size - tau) > ALLOWED * tau + 16 * EPSILON * self.level
+        ):
+            return  # the ball is too small for any threshold to meet it
+        slack = max(parameter - (size - self.level), 0.0) if program.limits_gauge and free else 0.0
+        infeasible = program.limits_residual and free and residual > parameter * (1 + 1e-12)
+        point = CertifiedPoint(
+            found.h, found.x, size, max(found.prediction, 0.0), residual, slack, infeasible=infeasible
+        )
+        point.enter(fits, i, self.f, self.eta)
+        if fits.solutions is not None and not infeasible:
             fits.solutions[i] = self._solution(found)
 
     def _solution(self, found: Minimiser) -> SparseSolution:

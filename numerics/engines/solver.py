@@ -1,6 +1,6 @@
 """What a solver says of itself, so that `choice` can pick one."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,11 +26,34 @@ class Solver:
         return form in self.forms and program in self.programs and self.takes_gauge(gauge)
 
 
-def complete(results: dict[Any, Fits], requests: Requests, fit: Callable[[Requests], list[dict[Any, Fits]]]) -> None:
-    """Overwrite the points of one draw that are still open with what another method finds for them."""
-    left = {key: mask for key, fits in results.items() if (mask := ~(fits.certified | fits.infeasible)).any()}
-    rest = {key: requests[key]._replace(values=requests[key].values[mask]) for key, mask in left.items()}
-    for key, fits in fit(rest)[0].items() if rest else ():
-        for name, values in vars(results[key]).items():
-            if values is not None:
-                values[left[key]] = getattr(fits, name)
+def complete(requests: Requests, methods: Iterator[Callable[[Requests], list[dict[Any, Fits]]]]) -> dict[Any, Fits]:
+    """The fits of one draw, where each method is given the points that those before it left open."""
+    results = next(methods)(requests)[0]
+    while left := {key: mask for key, fits in results.items() if (mask := ~(fits.certified | fits.infeasible)).any()}:
+        if not (method := next(methods, None)):
+            break
+        rest = {key: requests[key]._replace(values=requests[key].values[mask]) for key, mask in left.items()}
+        for key, fits in method(rest)[0].items():
+            for name, values in vars(results[key]).items():
+                if values is not None:
+                    values[left[key]] = getattr(fits, name)
+    return results
+
+
+def together(iterations: Sequence[Generator[Any, Any, Any]], multiply: Callable[[dict[int, Any]], Any]) -> list[Any]:
+    """The results of iterations that yield each vector whose product they need, so that products come in batches.
+
+    `multiply` is given those that wait, by their places, and returns pairs of a place and a product for some or all.
+    """
+    results: list[Any] = [None] * len(iterations)
+    waiting: dict[int, Any] = dict.fromkeys(range(len(iterations)))
+    products = list(waiting.items())
+    while waiting:
+        for i, product in products:
+            try:
+                waiting[i] = iterations[i].send(product)
+            except StopIteration as stop:
+                results[i] = stop.value
+                del waiting[i]
+        products = multiply(waiting) if waiting else []
+    return results

@@ -51,15 +51,7 @@ def _fit(
         if design.size <= LARGEST_ARRAY:
             yield lambda rest: solver.fit(design.dense, x0, eta, z, rest, gauge, keep_x=keep_x)
 
-    results = []
-    for z in noise:
-        remaining = methods(z[None])
-        results += next(remaining)(requests)
-        while not all((fits.certified | fits.infeasible).all() for fits in results[-1].values()):
-            if not (method := next(remaining, None)):
-                break
-            complete(results[-1], requests, method)
-    return results
+    return [complete(requests, methods(z[None])) for z in noise]
 
 
 def _extended(solver: Solver) -> Solver:

@@ -1,7 +1,6 @@
 """The proximal solver against cvxpy, exact solutions and closed forms."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
 import cvxpy as cp
@@ -10,7 +9,7 @@ import pytest
 
 from numerics import loss_curves
 from numerics.cones import descent_cone
-from numerics.engines.proximal import ACCURACY, DenseSystem, fit
+from numerics.engines.proximal import ACCURACY, DenseSystem, System, fit
 from numerics.gauges import CATALOGUE, L1Family, make_gauge
 from numerics.prediction import tuned
 
@@ -68,16 +67,14 @@ def one(system, x0, eta, program, parameters, gauge):
     return fit(system, x0, eta, {program: np.array(parameters, dtype=float)}, gauge, keep_x=True)[0][program]
 
 
-@dataclass
-class Products:
+class Products(System):
     """A system that offers products and nothing else."""
 
-    m: int
-    N: int
-    b: np.ndarray
-    zz: np.ndarray
-    product: object
-    floor: float = 0.0
+    def __init__(self, m, N, b, zz, multiply, floor=0.0):
+        self.m, self.N, self.b, self.zz, self.multiply, self.floor = m, N, b, zz, multiply, floor
+
+    def product(self, H):
+        return self.multiply(H)
 
 
 @every_gauge

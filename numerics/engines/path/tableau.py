@@ -38,9 +38,11 @@ class Tableau:
 
     def admit(self, new: Indices, evicted: Indices, signs: Array) -> None:
         """Bring in inactive columns, in place of at most as many others. 2n² operations for each."""
-        n = len(self.members)
-        self._grow(n + len(new) - len(evicted))
-        self.members, slots = _seat(self.members, self.slots, new, evicted)
+        n, size = len(self.members), len(self.members) + len(new) - len(evicted)
+        self._grow(size)
+        slots = np.concatenate([np.sort(self.slots[evicted]), np.arange(n, size)])
+        self.members = np.concatenate([self.members, new[len(evicted) :]])
+        self.members[slots], self.slots[evicted], self.slots[new] = new, -1, slots
         rows = self.columns.block(new, self.members)
         known = rows[:, :n] * (signs[self.members[:n]] != 0)
         swept = times_symmetric(known, self.buffer)
@@ -89,21 +91,6 @@ class Tableau:
             n, old = len(self.members), self.buffer
             self.buffer = np.empty((capacity + (8 - capacity) % 16,) * 2)
             self.buffer[:n, :n] = old[:n, :n]
-
-
-@kernel(indices, indices, indices, indices)
-def _seat(old: Indices, slots: Indices, new: Indices, evicted: Indices) -> tuple[Indices, Indices]:
-    """Give the new columns the slots of the evicted, then fresh ones. Return the members, and those slots in order."""
-    members, taken, count = np.empty(len(old) + len(new) - len(evicted), np.int64), np.empty(len(new), np.int64), 0
-    for j in evicted:
-        slots[j] = -1
-    for i in range(len(members)):
-        if i < len(old) and slots[old[i]] >= 0:
-            members[i] = old[i]
-        else:
-            members[i], slots[new[count]], taken[count] = new[count], i, i
-            count += 1
-    return members, taken
 
 
 @kernel(matrix, matrix, vector, indices)

@@ -1,6 +1,6 @@
 """From the user's units to the homotopy's and back."""
 
-from math import frexp, inf, isnan, ldexp, nan, sqrt
+from math import frexp, inf, ldexp, nan, sqrt
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,8 @@ class Units:
             kinds[part], size = kind, L1Family(gauge.weights).value(x0) if kind == LS else 0.0
             _to_levels(values[part], kind, absolute, size, self.unit, self.heavy)
         self.order = np.lexsort((-values, kinds))
-        self.targets, (self.starts, self.ends) = values[self.order], _ranges(values, kinds)
+        self.targets, self.starts = values[self.order], kinds[self.order].searchsorted(np.arange(LS + 1))
+        self.ends = self.starts + np.bincount(kinds[~np.isnan(values)], minlength=LS + 1)  # NaN sorts last, unsolved
 
     def blank(self, keep_x: bool) -> PathFits:
         return PathFits(self.targets, self.starts, self.ends, self.scales / self.short, keep_x)
@@ -88,17 +89,6 @@ def _to_levels(values: Array, kind: int, absolute: bool, size: float, unit: floa
     for i in range(len(values)):
         offset = values[i] - size if absolute else values[i]
         values[i] = factor * (-inf if kind == LS and offset == -size else offset if offset >= -size else nan)
-
-
-@kernel(vector, indices)
-def _ranges(targets: Array, kinds: Indices) -> tuple[Indices, Indices]:
-    """Where each kind starts and ends once the targets are sorted. NaN sorts last and is never solved."""
-    starts, ends = np.zeros(LS + 1, np.int64), np.zeros(LS + 1, np.int64)
-    for kind in range(LS + 1):
-        for i in range(len(kinds)):
-            starts[kind] += kinds[i] < kind
-            ends[kind] += kinds[i] < kind or (kinds[i] == kind and not isnan(targets[i]))
-    return starts, ends
 
 
 @kernel(matrix, matrix, indices, vector, vector, real, real, real, real, reorder=False)

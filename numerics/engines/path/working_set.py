@@ -4,7 +4,6 @@ from math import inf
 
 import numpy as np
 
-from numerics.engines.compiled.jit import flag, indices, integer, kernel, matrix, real, vector
 from numerics.engines.path.answers import PathFits
 from numerics.engines.path.columns import Columns
 from numerics.engines.path.segment import Lasso, Segment
@@ -38,8 +37,10 @@ def prepare(current: Segment, lasso: Lasso, tableau: Tableau, answers: PathFits,
     afresh = stale or not len(active) or wanted > 2 * len(tableau.members)
     if afresh or current.found.inflation > ILL_CONDITIONED:
         return kinks if tableau.rebuild(active, nearest) else 0
-    new, idle, surplus = _changes(nearest, room, current.signs, tableau.members, tableau.slots)
-    if len(new):
+    if len(new := nearest[tableau.slots[nearest] < 0]):
+        idle = tableau.members[current.signs[tableau.members] == 0]
+        surplus = min(max(len(idle) + len(new) - int(SPARE * len(nearest)), 0), len(new))
+        room[nearest] = -inf  # so that none of them is evicted
         tableau.admit(new, idle[_smallest(-room[idle], surplus)], current.signs)
     return kinks
 
@@ -64,33 +65,8 @@ def _room(current: Segment, lasso: Lasso, kinks: int) -> Array:
     events = current.events.copy()
     events.partition(-kinks)
     ahead = min(events[-kinks], current.found.low)
-    return _room_at(ahead, current.c, current.signs, current.events.argmax(), lasso.w, lasso.nonnegative)
-
-
-@kernel(real, matrix, vector, integer, vector, flag)
-def _room_at(lam: float, c: Array, signs: Array, first: int, w: Array, nonnegative: bool) -> Array:
-    room = np.empty(len(w))
-    for j in range(len(w)):
-        correlation = c[0, j] + lam * c[1, j]
-        room[j] = inf if signs[j] != 0 else lam * w[j] - (correlation if nonnegative else abs(correlation))
-    if signs[first] == 0:
-        room[first] = -inf  # so that a window always gets past one kink
+    correlations = current.c[0] + ahead * current.c[1]
+    room = ahead * lasso.w - (correlations if lasso.nonnegative else np.abs(correlations))
+    room[current.events.argmax()] = -inf  # so that a window always gets past one kink
+    room[current.signs != 0] = inf
     return room
-
-
-@kernel(indices, vector, vector, indices, indices)
-def _changes(
-    nearest: Indices, room: Array, signs: Array, members: Indices, slots: Indices
-) -> tuple[Indices, Indices, int]:
-    """The nearest columns that are not members, the inactive members, and how many of those must make way.
-
-    The nearest are given a `room` of −∞, so that none of them is evicted.
-    """
-    new, idle, added, idling = np.empty(len(nearest), np.int64), np.empty(len(members), np.int64), 0, 0
-    for j in nearest:
-        new[added], room[j] = j, -inf
-        added += slots[j] < 0
-    for j in members:
-        idle[idling] = j
-        idling += signs[j] == 0
-    return new[:added], idle[:idling], min(max(idling + added - int(SPARE * len(nearest)), 0), added)

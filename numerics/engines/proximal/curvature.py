@@ -4,20 +4,17 @@ import math
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import TypeAlias
 
 import numpy as np
 import scipy
 
 from numerics.design import DEPENDENT, Design
 from numerics.engines.proximal.point import MARGIN
-from numerics.engines.proximal.system import DenseSystem, ProductSystem, System
+from numerics.engines.proximal.system import DenseSystem, ProductSystem, Question, System
+from numerics.engines.solver import together
 from numerics.gauges.base import Shrinkage, norm
 from numerics.gauges.face import Face
 from numerics.problem import Array
-
-Question: TypeAlias = tuple[Array, bool]
-"""A vector to be multiplied by G, and whether single precision will do."""
 
 FLAT = 1e-6  # with less curvature than this, gradient steps are too slow
 _FACTORISED = 60  # a face of k directions is factorised if k³ is below this many times mN; else products cost less
@@ -34,9 +31,7 @@ def least_curvature(
 
     Directions along which the objective is constant do not count, since they lead to other minimisers.
     """
-    if a * getattr(system, "floor", 0.0) >= needed or (
-        isinstance(system, DenseSystem) and a * system.cleared >= needed
-    ):
+    if a * system.floor >= needed or (isinstance(system, DenseSystem) and a * system.cleared >= needed):
         return needed
     if not (k := (face := path.face(t, MARGIN)).dimension):
         return needed
@@ -87,14 +82,9 @@ def _derivative(path: Shrinkage, face: Face) -> Callable[[Array], Array]:
 
 def least_eigenvalue(design: Design) -> float:
     """Half the probe's estimate of the least eigenvalue of G, or 0 if it finds none."""
-    system, product = ProductSystem(design, np.zeros(design.shape[0])), None
+    system = ProductSystem(design, np.zeros(design.shape[0]))
     probe = _probe(lambda d: d, system.N, 1 / system.column_energy, rough=False)
-    try:
-        while system.m >= system.N:
-            product = system.product(probe.send(product)[0][None])[0]  # type: ignore[arg-type]
-    except StopIteration as stop:
-        return float(stop.value) * system.column_energy / 2
-    return 0.0
+    return together([probe], system.answer)[0] * system.column_energy / 2 if system.m >= system.N else 0.0
 
 
 def _level(path: Shrinkage, t: float, directions: Array) -> bool:

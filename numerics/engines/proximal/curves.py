@@ -12,12 +12,11 @@ import numpy as np
 from gaugecheck.errors import InputError
 from numerics.design import SQUARABLE
 from numerics.engines.proximal import penalised
-from numerics.engines.proximal.curvature import Question
 from numerics.engines.proximal.gradient import Descent, Solve
 from numerics.engines.proximal.newton import Lagrangian
 from numerics.engines.proximal.point import ACCURACY, ALLOWED, CertifiedPoint
-from numerics.engines.proximal.system import DenseSystem, MatrixSystem, System
-from numerics.engines.solver import Solver
+from numerics.engines.proximal.system import DenseSystem, MatrixSystem, Question, System
+from numerics.engines.solver import Solver, together
 from numerics.formulations import BP, LS, QP, SQRT
 from numerics.gauges.base import FullGauge, norm
 from numerics.problem import Array, Fits, SparseSolution
@@ -32,20 +31,9 @@ def fit(
     if declined := [request.program.name for request in asked.values() if request.program not in SOLVER.programs]:
         raise InputError(f"the proximal solver does not take the program {declined[0]}")
     results: list[dict[Any, Fits]] = [{} for _ in system.zz]
-    # Overflow and 0/0 leave numbers that no test passes.
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):  # overflow and 0/0 leave numbers that no test passes
         draws = [_Draw(system, i, x0, eta, gauge).curves(asked, result, keep_x) for i, result in enumerate(results)]
-        waiting = {draw: question for draw in draws if (question := next(draw, None))}
-        while waiting:
-            # Products in double precision are dear, so they wait until they make a full batch.
-            rough = [draw for draw, (_, roughly) in waiting.items() if roughly]
-            multiply = system.rough_product if rough and isinstance(system, DenseSystem) else system.product
-            served = rough or list(waiting)
-            for draw, product in zip(served, multiply(np.array([waiting[draw][0] for draw in served])), strict=True):
-                try:
-                    waiting[draw] = draw.send(product)
-                except StopIteration:
-                    del waiting[draw]
+        together(draws, system.answer)
     return results
 
 
@@ -99,7 +87,10 @@ class _Draw:
                     if point and program.limits_gauge:
                         point = yield from self._on_the_ball(point, float(request.parameters(tau_star)[i]) / self.unit)
                     if point and not (target.parameter == HUGE and point.gauge > 0):
-                        self._record(point, fits, i)
+                        point.enter(fits, i, self.gauge, self.eta)
+                        if fits.certified[i] and fits.x is not None and fits.solutions is not None:
+                            x, error = np.multiply(self.unit, point.x, out=fits.x[i]), self.unit * point.h
+                            fits.solutions[i] = SparseSolution(x, self.x0, error, self.eta, len(x))
 
     def _on_the_ball(self, point: CertifiedPoint, radius: float) -> Solve:
         """An LS point whose gauge is τ, even if the ball is so small that the search for a threshold cannot meet it.
@@ -114,20 +105,6 @@ class _Draw:
         x = self.gauge.project(point.x + gradient * (float(gradient @ gradient) / curvature / 2), radius)
         h = x - self.origin.u
         return replace(point, h=h, x=x, gauge=self.gauge.value(x), prediction=float(h @ (yield h, False)), blur=0.0)
-
-    def _record(self, point: CertifiedPoint, fits: Fits, i: int) -> None:
-        if point.infeasible:
-            fits.infeasible[i] = True
-            return
-        fits.certified[i] = True
-        if self.eta:
-            fits.loss[i], fits.prediction[i] = point.h @ point.h, point.prediction
-        fits.error[i], fits.residual[i] = self.unit * norm(point.h), self.unit * point.residual
-        fits.gauge[i], fits.slack[i] = self.unit * point.gauge, self.unit * point.slack
-        fits.support[i] = self.gauge.parts(point.x, point.blur)
-        if fits.x is not None and fits.solutions is not None:
-            fits.x[i] = self.unit * point.x
-            fits.solutions[i] = SparseSolution(fits.x[i], self.x0, self.unit * point.h, self.eta, len(self.x0))
 
 
 class _Stages:
@@ -151,7 +128,7 @@ class _Stages:
     def solve(self, target: ScaledProgram) -> Solve:
         draw, system = self.draw, self.draw.system
         interpolates = draw.zz == 0 and target.parameter >= 0 if target.program.limits_gauge else target.parameter == 0
-        pinned = interpolates and getattr(system, "floor", 0.0) > 0 and draw.origin.value < math.inf
+        pinned = interpolates and system.floor > 0 and draw.origin.value < math.inf
         if draw.zz == 0 and (pinned or not draw.origin.u.any()):  # the signal itself is the minimiser
             slack = target.parameter if target.program.limits_gauge else 0.0
             return CertifiedPoint(np.zeros(system.N), draw.origin.u, draw.origin.value, 0.0, 0.0, slack=slack)

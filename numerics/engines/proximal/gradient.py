@@ -12,9 +12,9 @@ from typing import TypeAlias
 import numpy as np
 
 from numerics.engines.proximal.acceleration import Conjugate, Momentum
-from numerics.engines.proximal.curvature import FLAT, Question, least_curvature
+from numerics.engines.proximal.curvature import FLAT, least_curvature
 from numerics.engines.proximal.point import ACCURACY, ALLOWED, CertifiedPoint
-from numerics.engines.proximal.system import DenseSystem, MatrixSystem, System
+from numerics.engines.proximal.system import DenseSystem, Question, System
 from numerics.gauges.base import EPSILON, FINEST, FullGauge, Origin, Shrinkage, norm
 from numerics.gauges.roots import RootFinder
 from numerics.problem import Array
@@ -34,10 +34,8 @@ class Descent:
 
     def __init__(self, gauge: FullGauge, origin: Origin, system: System, b: Array, zz: float) -> None:
         self.gauge, self.origin, self.system, self.b, self.zz = gauge, origin, system, b, zz
-        self.floor: float = getattr(system, "floor", 0.0)
-        self.length, self.mixed, self.share = 1.0, False, 1.0  # the share is of the usual error that is allowed
-        if isinstance(system, MatrixSystem):
-            self.length, self.share = 1 / system.column_energy, system.accuracy / ACCURACY
+        self.floor, self.length, self.mixed = system.floor, 1 / system.column_energy, False
+        self.share = system.accuracy / ACCURACY  # of the usual error, that is allowed
         self.curvature = math.inf  # the least that has been met, once it has been too little for TOLERANCE
         self.budget = min(max(2 * 10**8 // system.N, 100), 3000)  # a system may remember every product
         if isinstance(system, DenseSystem):

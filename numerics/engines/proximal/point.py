@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from numerics.problem import Array
+from numerics.gauges.base import FullGauge, norm
+from numerics.problem import Array, Fits
 
 ACCURACY = 1e-4
 """The relative accuracy of the loss at a certified point."""
@@ -23,3 +24,13 @@ class CertifiedPoint:
     slack: float = 0.0
     blur: float = 0.0  # a part of x that is smaller may be the solver's own error
     infeasible: bool = False  # the point is a least-squares fit, and even its residual is above σ
+
+    def enter(self, fits: Fits, i: int, gauge: FullGauge, eta: float) -> None:
+        """Write its numbers into place i, in the user's units. If η = 0 the unit is 1."""
+        fits.certified[i], fits.infeasible[i], unit = not self.infeasible, self.infeasible, eta or 1.0
+        if self.infeasible:
+            return
+        if eta:
+            fits.loss[i], fits.prediction[i] = self.h @ self.h, self.prediction
+        fits.error[i], fits.residual[i], fits.gauge[i] = unit * norm(self.h), unit * self.residual, unit * self.gauge
+        fits.slack[i], fits.support[i] = unit * self.slack, gauge.parts(self.x, self.blur)

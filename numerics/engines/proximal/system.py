@@ -1,7 +1,9 @@
 """All that the solver needs to know of A and z."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy
@@ -15,45 +17,43 @@ from numerics.problem import Array, Indices
 _WORTH_COPYING = 60  # products, after which a copy in single precision has paid for itself
 _GRAM_SPEED = 16  # forming G takes as long as N over this many products
 
+Question: TypeAlias = tuple[Array, bool]
+"""A vector to be multiplied by G, and whether single precision will do."""
 
-class System(Protocol):
-    """One m×N matrix A with one or more draws of the noise z.
 
-    Unless it is a MatrixSystem, its columns should have length about 1.
+class System(ABC):
+    """One m×N matrix A with one or more draws of the noise z."""
 
-    A system may also have an attribute `floor`: a lower bound on the eigenvalues of G, such as 1 for the identity. Only
-    with a positive floor, or on a DenseSystem, can points with λ = 0 be certified.
-    """
+    m: int
+    N: int
+    b: Array  # Aᵀz, with a row for each draw
+    zz: Array  # ‖z‖² for each draw
+    column_energy = 1.0  # the mean squared length of a column
+    floor = 0.0  # a lower bound on the eigenvalues of G; without one, only a DenseSystem can certify λ = 0
+    accuracy = ACCURACY  # that is asked of the loss
 
-    @property
-    def m(self) -> int: ...
-
-    @property
-    def N(self) -> int: ...
-
-    @property
-    def b(self) -> Array:
-        """Aᵀz, with a row for each draw."""
-
-    @property
-    def zz(self) -> Array:
-        """‖z‖² for each draw."""
-
+    @abstractmethod
     def product(self, H: Array) -> Array:
         """G·h for each row h of H, where G = AᵀA. There are at most as many rows as draws."""
 
+    def rough_product(self, H: Array) -> Array:
+        """The same, where single precision will do."""
+        return self.product(H)
 
-class MatrixSystem:
+    def answer(self, waiting: dict[int, Question]) -> Iterable[tuple[int, Array]]:
+        """Products in double precision are dear, so they wait until they make a full batch."""
+        rough = [i for i, (_, roughly) in waiting.items() if roughly]
+        served, multiply = (rough, self.rough_product) if rough else (list(waiting), self.product)
+        return zip(served, multiply(np.array([waiting[i][0] for i in served])), strict=True)
+
+
+class MatrixSystem(System):
     """Anything that multiplies as a matrix does, with a row of `noise` for each draw."""
-
-    accuracy = ACCURACY  # of the loss at a certified point
-    column_energy: float  # the mean squared length of a column
 
     def __init__(self, A: Any, noise: Array) -> None:
         self.A, self.noise = A, np.atleast_2d(np.asarray(noise, dtype=float))
         self.m, self.N = self.A.shape
-        self.b: Array = self.noise @ self.A
-        self.zz: Array = np.einsum("ij,ij->i", self.noise, self.noise)
+        self.b, self.zz = self.noise @ self.A, np.einsum("ij,ij->i", self.noise, self.noise)
 
 
 class ProductSystem(MatrixSystem):
