@@ -12,7 +12,7 @@ _PROBES = 128  # products that estimate the columns' lengths, each to about 6%
 _ADJOINT = 1e-11  # relative; ⟨Av, w⟩ and ⟨v, Aᵀw⟩ agree this closely in double precision, and not in single
 
 
-class CheckedOperator(LinearOperator):  # type: ignore[misc]
+class CheckedOperator(LinearOperator):
     """The user's operator, which is given nothing but flat copies of vectors, and must return real ones."""
 
     def __init__(self, given: Any) -> None:

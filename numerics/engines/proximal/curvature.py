@@ -105,10 +105,13 @@ def _probe(derivative: Callable[[Array], Array], N: int, a: float, *, rough: boo
     """
     r = q = _normal(N)
     p = derivative(r)
-    energy, carried = float(r @ p), 0.0
+    energy, carried, doubt = float(r @ p), 0.0, 0.0
+    # The error of finite differences would pass for curvature. It shows in how far they are from linear.
+    blur = norm(derivative(r + r[::-1]) - p - derivative(r[::-1])) / norm(r)
     diagonal: list[float] = []
     beside: list[float] = []
     while energy > _UNSEEN**2:
+        doubt = max(doubt, blur * norm(r) / math.sqrt(energy))
         image = q - p + a * (yield p, rough)
         curvature = float(p @ image) / energy
         if not curvature > FLAT or len(diagonal) == _PROBES:
@@ -122,7 +125,8 @@ def _probe(derivative: Callable[[Array], Array], N: int, a: float, *, rough: boo
         beside.append(math.sqrt(ratio) * curvature)
         carried = ratio * curvature
     # These are the entries of Lanczos' tridiagonal matrix.
-    return float(scipy.linalg.eigvalsh_tridiagonal(diagonal, beside[:-1])[0]) if diagonal else math.inf
+    least = float(scipy.linalg.eigvalsh_tridiagonal(diagonal, beside[:-1])[0]) if diagonal else math.inf
+    return max(least - 2 * doubt, 0.0)
 
 
 @lru_cache(maxsize=1)
