@@ -48,7 +48,9 @@ class Specification:
             settings |= {key: size for key, size in sizes.items() if settings[key] is None}
         for key, least in ("N", 1), ("m", 1), ("s", 0), ("eta", 0), ("amplitude", 0):
             if (value := settings[key]) is None and key in ("N", "m"):
-                raise InputError(f"give `{key}`, or your own `matrix`")
+                raise InputError(
+                    f"give `{key}`, the number of {'measurements' if key == 'm' else 'entries of the signal'}"
+                )
             if not isinstance(value, Real) or not math.isfinite(value):
                 raise InputError(f"{key} must be a finite number, not {value!r}")
             if value < least:
