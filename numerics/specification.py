@@ -17,6 +17,7 @@ from numerics.models.source import implied_sizes, source_of
 from numerics.signal_law import SignalLaw, signal_law
 
 PARTS = {kind.key: kind for kind in (SuppliedOperator, SuppliedNoise, SuppliedSignal, SuppliedObservation)}
+_SIZES = {"N": "entries of the signal", "m": "measurements"}
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,8 @@ class Specification:
             sizes = implied_sizes([self.matrix], [self.signal])
             settings |= {key: size for key, size in sizes.items() if settings[key] is None}
         for key, least in ("N", 1), ("m", 1), ("s", 0), ("eta", 0), ("amplitude", 0):
-            if (value := settings[key]) is None and key in ("N", "m"):
-                raise InputError(
-                    f"give `{key}`, the number of {'measurements' if key == 'm' else 'entries of the signal'}"
-                )
+            if (value := settings[key]) is None and key in _SIZES:
+                raise InputError(f"give `{key}`, the number of {_SIZES[key]}")
             if not isinstance(value, Real) or not math.isfinite(value):
                 raise InputError(f"{key} must be a finite number, not {value!r}")
             if value < least:
