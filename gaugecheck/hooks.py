@@ -13,7 +13,9 @@ _loaded: dict[Path, tuple[bytes, ModuleType]] = {}  # each file's source, and th
 
 
 def is_hook(text: str) -> bool:
-    return text.lower().endswith(".py") or text.lower().rpartition(":")[0].endswith(".py")
+    """Whether a setting is `file.py:name`, or that file alone. A formula that quotes one is not."""
+    file, _, name = text.lower().rpartition(":")
+    return text.lower().endswith(".py") or (file.endswith(".py") and not {"'", '"'} & set(name))
 
 
 def load(reference: str) -> Any:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from gaugecheck.errors import InputError, unknown
@@ -13,7 +14,12 @@ def look_up(kind: str, spec: str, table: Mapping[str, Callable[..., Any]]) -> tu
     name, arguments = call(spec)
     if name not in table:
         raise unknown(kind, name, table)
-    parameters = {key: one for key, one in inspect.signature(table[name]).parameters.items() if key != "N"}
+    check_arguments(kind, name, table[name], arguments)
+    return name, arguments
+
+
+def check_arguments(kind: str, name: str, entry: Callable[..., Any], arguments: Mapping[str, Any]) -> None:
+    parameters = _parameters(entry)
     for key in arguments:
         if key not in parameters:
             cause = unknown("argument", key, parameters) if parameters else "it takes no arguments"
@@ -21,4 +27,8 @@ def look_up(kind: str, spec: str, table: Mapping[str, Callable[..., Any]]) -> tu
     for key, parameter in parameters.items():
         if parameter.default is parameter.empty and key not in arguments:
             raise InputError(f"{kind} {name}: it needs an argument, as in {name}({key}=…)")
-    return name, arguments
+
+
+@cache
+def _parameters(entry: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    return {key: one for key, one in inspect.signature(entry).parameters.items() if key != "N"}

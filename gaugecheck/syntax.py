@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from gaugecheck.errors import InputError, unknown
 
@@ -26,6 +26,8 @@ _TYPOGRAPHY = str.maketrans(
 )
 _RESERVED = re.compile(rf"\b({'|'.join(set(keyword.kwlist) - {'and', 'or'})})\b")
 _ESCAPE = "__reserved"
+PATHS = re.compile(r"""('[^']*'|"[^"]*"|(?<==)[^=,'"]*?\.[A-Za-z]{3,}(?:\.gz)?(?::[^=,()]*)?\s*(?=[,)]))""")
+"""A quoted string, or a file's path after an equals sign, which needs no quotes."""
 
 
 @dataclass(frozen=True)
@@ -120,5 +122,73 @@ def call(text: str) -> tuple[str, dict[str, str]]:
     if before.strip():
         raise InputError(f"name the argument in {text!r}, as in {match[1]}(key=value)")
     return match[1].lower(), {
-        key: value.strip().strip("'\"") for key, value in zip(pieces[::2], pieces[1::2], strict=True)
+        key: unquoted(value) for key, value in zip(pieces[::2], pieces[1::2], strict=True)
     }
+
+
+def unquoted(text: str) -> str:
+    return text.strip().strip("'\"")
+
+
+def is_call(text: str) -> bool:
+    """Whether the text is one name with at most named arguments, as `call` takes it."""
+    outside, count = PATHS.sub("", text), 1
+    while count:
+        outside, count = re.subn(r"\([^()]*\)", "", outside)
+    return outside.strip().isidentifier() and bool(re.match(r"[\s\w]*($|\(\s*(\w+\s*=|\)))", text))
+
+
+class Call(NamedTuple):
+    """A name with its arguments. A sum is "+" of its terms, and a multiple is "*" of a factor's text and a term."""
+
+    name: str
+    operands: tuple[Any, ...]  # each a Call, or the text of a quoted string
+    options: dict[str, str]  # the text of each named argument
+
+
+def nested_calls(text: str, names: frozenset[str]) -> Call | str:
+    """Read `l1 + 0.5*analysis(l1, 'D.npy')`. A factor is told from a term by holding none of the `names`."""
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"the formula has {len(text)} characters; the limit is {MAX_LENGTH}")
+    pieces = PATHS.split(text)
+    paths = map(unquoted, pieces[1::2])
+    pieces[::2], pieces[1::2] = [f" {plain(piece)} ".replace("^", "**") for piece in pieces[::2]], map(repr, paths)
+    source = "".join(pieces).strip()
+    try:
+        tree = None if "#" in "".join(pieces[::2]) else ast.parse(source, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        tree = None
+    if tree is None:
+        raise InputError(f"cannot read {text!r}; check its brackets, write products with *, and quote files")
+
+    def written(node: ast.expr) -> str:
+        quoted = isinstance(node, ast.Constant) and isinstance(node.value, str)
+        return str(ast.literal_eval(node)) if quoted else ast.get_source_segment(source, node) or ""
+
+    def is_term(node: ast.expr) -> bool:
+        parts = (getattr(part, "id", getattr(part, "value", None)) for part in ast.walk(node))
+        return any(isinstance(part, str) and (part.lower() in names or "." in part) for part in parts)
+
+    def walk(node: ast.expr, depth: int = 0) -> Call | str:
+        if depth > MAX_DEPTH:
+            raise InputError(f"the formula is nested more than {MAX_DEPTH} deep")
+        match node:
+            case ast.Constant(value=str()):
+                return written(node)
+            case ast.Name(id=name):
+                return Call(name.lower(), (), {})
+            case ast.Call(func=ast.Name(id=name), args=operands, keywords=keywords):
+                options = {str(keyword.arg): written(keyword.value) for keyword in keywords}
+                if operands and isinstance(getattr(operands[0], "value", None), int | float):
+                    raise InputError(f"name the argument in {text!r}, as in {name}(key=value)")
+                return Call(name.lower(), tuple(walk(operand, depth + 1) for operand in operands), options)
+            case ast.BinOp(left=left, op=ast.Add(), right=right):
+                return Call("+", (walk(left, depth + 1), walk(right, depth + 1)), {})
+            case ast.BinOp(left=left, op=ast.Mult(), right=right) if not (is_term(left) and is_term(right)):
+                factor, term = (right, left) if is_term(left) else (left, right)
+                return Call("*", (written(factor), walk(term, depth + 1)), {})
+            case ast.BinOp(left=left, op=ast.Div(), right=right) if not is_term(right):
+                return Call("*", (f"1/({written(right)})", walk(left, depth + 1)), {})
+        raise InputError(f"{written(node)!r} is not a gauge; gauges can only be added, and multiplied by numbers")
+
+    return walk(tree)

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple, dataclass
 from functools import cache, lru_cache, partial
-from itertools import islice, repeat
+from itertools import chain, groupby, islice, repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -241,7 +241,7 @@ def _adjusted(minima: Array, controls: Array) -> Array:
 
 def projection(path: Shrinkage, root: RootFinder, tolerance: float) -> tuple[float, float]:
     """For one g, from far out along x₀: the minimiser of F, and min F, whose mean is the statistical dimension."""
-    t = root.find(partial(_descent, path), tolerance)
+    t = path.balance(root, tolerance)
     return t, norm(path.step(t)) ** 2
 
 
@@ -252,11 +252,12 @@ def _descent(path: Shrinkage, t: float) -> float:
 
 def _paths(gauge: FullGauge, signals: Signals, farther: float = 1.0) -> Iterator[Shrinkage]:
     """A fresh g at each signal."""
-    rng, last, origin = np.random.default_rng(1), None, None
-    for x in signals():
-        if origin is None or x is not last:
-            last, origin = x, gauge.origin(x * (farther * FAR / (norm(x) or 1.0)))
-        yield gauge.shrinkage(rng.standard_normal(x.size), origin)
+    rng = np.random.default_rng(1)
+    for _, run in groupby(signals(), id):
+        x = next(run)
+        origin, repeats = gauge.origin(x * (farther * FAR / (norm(x) or 1.0))), chain([x], run)
+        while count := len(list(islice(repeats, gauge.batch if farther == 1 else 1))):
+            yield from gauge.shrinkages(rng.standard_normal((count, x.size)), origin)
 
 
 def mean_of(draws: Array) -> Estimate:

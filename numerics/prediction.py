@@ -163,7 +163,7 @@ def _sampled(gauge: FullGauge, u: Array, replicate: int) -> _Denoiser:
 
     @lru_cache(maxsize=1)
     def paths(kappa: float) -> list[Shrinkage]:
-        return [gauge.shrinkage(kappa * g, origin) for g in draws]
+        return gauge.shrinkages(kappa * draws, origin)
 
     def denoiser(kappa: float, theta: float) -> _Moments:
         steps = np.array([path.step(theta) for path in paths(kappa)])
@@ -188,17 +188,19 @@ def _draws(gauge: FullGauge, entries: bytes, idle: int, replicate: int) -> Array
     def pair(seed: int) -> Array:
         return np.outer([1, -1], np.random.default_rng([2 + replicate, seed]).standard_normal(N))
 
-    def losses(seed: int) -> list[float]:
-        paths = [gauge.shrinkage(g, origin) for g in pair(seed)]
-        return [sum(norm(path.step(t)) ** 2 for path in paths) / 2 for t in (theta, theta / 2, 0.0)]
+    def losses(seeds: range) -> Array:
+        paths = gauge.shrinkages(np.vstack([pair(seed) for seed in seeds]), origin)
+        each = np.array([[norm(path.step(t)) ** 2 for path in paths] for t in (theta, theta / 2, 0.0)])
+        return (each[:, ::2] + each[:, 1::2]).T / 2
 
-    law, pilot = magnitudes_of(gauge) or Magnitudes(1), [gauge.shrinkage(g, origin) for g in pair(0)]
+    law, pilot = magnitudes_of(gauge) or Magnitudes(1), gauge.shrinkages(pair(0), origin)
     theta = RootFinder().find(lambda t: -sum(path.excess(t) + idle * law.excess(t, 1) for path in pilot), 1e-3)
     strata = min(max(_KEPT_ENTRIES // (N or 1), 4), _STRATA)
     # The loss has a variance of about three times its mean.
-    wanted = 3 / STANDARD_ERROR**2 / max(losses(0)[0] + idle * law.excess(theta, 2), 1.0)
+    wanted = 3 / STANDARD_ERROR**2 / max(losses(range(1))[0, 0] + idle * law.excess(theta, 2), 1.0)
     depth = math.ceil(min(wanted, _MAX_POOL, _POOL_ENTRIES / (N or 1)) / strata)
-    pool = np.array([losses(seed) for seed in range(strata * depth)])
+    count, size = strata * depth, -(-gauge.batch // 2)
+    pool = np.vstack([losses(range(first, min(first + size, count))) for first in range(0, count, size)])
     deviations = (pool - pool.mean(axis=0)) / (pool.std(axis=0) + 1e-300)
     chosen, total = [], np.zeros(3)
     # One from each stratum of the first loss, the widely spread outer strata first, so that later ones can compensate.

@@ -13,6 +13,7 @@ from numerics.design import Design, as_design, as_finite, as_vector
 from numerics.engines import choice
 from numerics.formulations import Program
 from numerics.gauges import FullGauge, Gauge, make_gauge
+from numerics.gauges.misfits import make_misfit
 from numerics.problem import Array, Fits, Uncertified
 from numerics.requests import Parameters, ProgramName, Request, as_request, as_requests
 
@@ -29,20 +30,23 @@ class Solution:
 
     x: Array
     objective: float  # ‖r‖ for LS, ½‖r‖² + λ·f(x) for QP, f(x) for BP, ‖r‖ + ν·f(x) for the square-root Lasso
-    residual: float  # ‖r‖ = ‖y − Ax‖
+    residual: float  # ‖r‖ = ‖y − Ax‖, or the misfit of r
     gauge: float  # f(x)
 
 
 def fit(
-    design: Design, x0: Array, eta: float, noise: Array, requests: Parameters, gauge: FullGauge, *, keep_x: bool = False
-) -> list[dict[Any, Fits]]:
+    design: Design, x0: Array, eta: float, noise: Array, requests: Parameters, gauge: FullGauge,
+    *, keep_x: bool = False, misfit: str | Gauge | None = None,
+) -> list[dict[Any, Fits]]:  # fmt: skip
     """Every request for y = A·x₀ + η·z, for each row z of `noise`. What cannot be certified is flagged, not raised."""
-    return choice.fit(design, x0, eta, noise, as_requests(requests), gauge, keep_x=keep_x)
+    g = make_misfit(misfit, design.shape[0])
+    return choice.fit(design, x0, eta, noise, as_requests(requests), gauge, keep_x=keep_x, misfit=g)
 
 
 def solve(
-    A: Any, y: ArrayLike, program: ProgramName | Program, parameter: float, gauge: str | Gauge = "l1"
-) -> Solution:
+    A: Any, y: ArrayLike, program: ProgramName | Program, parameter: float, gauge: str | Gauge = "l1",
+    *, misfit: str | Gauge | None = None,
+) -> Solution:  # fmt: skip
     """Solve one program for the data (A, y), with r = y − Ax and f the gauge.
 
     Args:
@@ -52,7 +56,9 @@ def solve(
         program: "ls" minimises ‖r‖ subject to f(x) ≤ τ, and of several minimisers takes the one of least gauge;
             "qp" minimises ½‖r‖² + λ·f(x); "bp" minimises f(x) subject to ‖r‖ ≤ σ; "sqrt" minimises ‖r‖ + ν·f(x).
         parameter: τ, λ, σ or ν.
-        gauge: Anything that `make_gauge` takes.
+        gauge: Anything that `make_gauge` takes, such as "tv2d" or "l1 + 0.5*nuclear".
+        misfit: A gauge that measures r in place of ‖r‖, or "huber(delta=…)", with which ½‖r‖² becomes the sum of
+            Huber's function.
 
     Returns:
         The minimiser x, with the objective, ‖r‖ and f(x) there.
@@ -71,11 +77,11 @@ def solve(
     if len(request.values) != 1:
         raise InputError(f"solve takes one value of {request.program.symbol}, not {len(request.values)}")
     f, value = make_gauge(gauge, N), float(request.values[0])
-    solver = choice.solver_for(design.form, f, request.program)
+    solver = choice.solver_for(design.form, f, request.program, g := make_misfit(misfit, m))
     if found := solver.shortcut(design, data, request.program, value, f):
         (x, r), size = found, f.value(found[0])
     else:
-        fits = solver.fit(design, np.zeros(N), 1.0, data[None], {program: request}, f, keep_x=True)[0][program]
+        fits = choice.fit(design, np.zeros(N), 1.0, data[None], {0: request}, f, keep_x=True, misfit=g)[0][0]
         _require_certified(fits, request)
         assert fits.x is not None
         x, r, size = fits.x[0], float(fits.residual[0]), float(fits.gauge[0])
@@ -83,8 +89,9 @@ def solve(
 
 
 def loss_curves(
-    A: Any, x0: ArrayLike, eta: float, noise: ArrayLike, parameters: Parameters, gauge: str | Gauge = "l1"
-) -> dict[Any, Array]:
+    A: Any, x0: ArrayLike, eta: float, noise: ArrayLike, parameters: Parameters, gauge: str | Gauge = "l1",
+    *, misfit: str | Gauge | None = None,
+) -> dict[Any, Array]:  # fmt: skip
     """The loss ‖x̂ − x₀‖²/η² for y = A·x₀ + η·z, on many draws and parameters at once. Raises as `solve` does.
 
     Args:
@@ -95,6 +102,7 @@ def loss_curves(
         parameters: The values wanted of each program, named as in `solve`. The key "ls_offset" gives τ − f(x₀) in
             place of τ, since a double cannot hold that difference when η is tiny.
         gauge: Anything that `make_gauge` takes.
+        misfit: As in `solve`.
 
     Returns:
         Under each key of `parameters`, an array with a row for each draw and a column for each value.
@@ -113,12 +121,12 @@ def loss_curves(
     if draws.ndim != 2 or draws.shape[1] != m:
         raise InputError(f"shapes do not match: noise must be (draws, {m}), as A has {m} rows, but is {draws.shape}")
     if (size := f.value(signal)) == inf:
-        raise InputError("the gauge of x0 is infinite; a non-negative gauge needs a non-negative signal")
+        raise InputError("the gauge of x0 is infinite: x0 is outside its domain, as a negative entry is for nonnegative")
     if not isinstance(parameters, Mapping):
         raise InputError("give the parameters by program, as in {'qp': [0.1, 0.2]}")
     requests = {key: _checked(key, given, size) for key, given in parameters.items()}
     losses = {key: np.empty((len(draws), len(request.values))) for key, request in requests.items()}
-    for draw, results in enumerate(choice.fit(design, signal, float(level[0]), draws, requests, f)):
+    for draw, results in enumerate(fit(design, signal, float(level[0]), draws, requests, f, misfit=misfit)):
         for key, fits in results.items():
             _require_certified(fits, requests[key], f" on draw {draw}")
             losses[key][draw] = fits.loss

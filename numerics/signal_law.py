@@ -115,6 +115,8 @@ class SignalLaw:
     def _admitted(self, x: Array) -> Array:
         if self.f.nonnegative and (x < 0).any():
             raise InputError("the signal has a negative entry, at which the non-negative gauge is infinite")
+        if not self.f.exact_prox and self.f.value(x) == np.inf:
+            raise InputError("the signal is outside the gauge's domain: the gauge is infinite there")
         return x
 
 

@@ -17,7 +17,7 @@ from checks.conjecture.schema import MOST_POINTS, NAMES, Range, validated
 from checks.grid import describe
 from gaugecheck import arrays, hooks
 from gaugecheck.errors import InputError, blaming, unknown
-from gaugecheck.syntax import call
+from gaugecheck.syntax import PATHS, call, is_call, unquoted
 from numerics.engines.choice import LARGEST_SIZE
 from numerics.models.part import Part, as_part
 from numerics.models.signals import SuppliedSignal
@@ -33,7 +33,7 @@ Keys = dict[str, list[Any]]
 
 WHOLE = ("N", "m", "s")
 DERIVED = ("dim", "tau_star")
-_WORD = re.compile(r"(?<![\w.])[^\W\d]\w*(?![\w(])")
+_WORD = re.compile(r"(?<![\w.])[^\W\d]\w*(?![\w(]|\s*=)")
 
 
 def formula(value: Any) -> sp.Expr:
@@ -226,7 +226,6 @@ class Scope(Mapping[str, Any]):
             reference, path = located(spec, self.context.folder)
             self.context.files.add(path)
             return reference
-        name, arguments = call(spec)
 
         def filled(argument: str) -> str:
             if names_a_file(argument):
@@ -234,5 +233,10 @@ class Scope(Mapping[str, Any]):
             symbols = {word: self[word] for word in _WORD.findall(argument) if word in self.chosen}
             return _WORD.sub(lambda word: f"({symbols[word[0]]!r})" if word[0] in symbols else word[0], argument)
 
+        if not is_call(spec):  # a formula, whose odd pieces are quoted
+            pieces = PATHS.split(spec)
+            pieces[::2], pieces[1::2] = map(filled, pieces[::2]), (f'"{filled(unquoted(p))}"' for p in pieces[1::2])
+            return "".join(pieces)
+        name, arguments = call(spec)
         listed = ", ".join(f"{key}={filled(argument)}" for key, argument in arguments.items())
         return re.sub(r"=\(([\d.]+)\)(?=,|\)$)", r"=\1", f"{name}({listed})") if arguments else name

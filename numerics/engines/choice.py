@@ -9,7 +9,7 @@ import numpy as np
 
 from gaugecheck.errors import InputError, unknown
 from numerics.design import Design
-from numerics.engines import implicit, path, proximal, sparse
+from numerics.engines import implicit, path, proximal, sparse, splitting
 from numerics.engines.forecast import Forecast, forecast
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Denoising
@@ -17,11 +17,12 @@ from numerics.engines.solver import Solver
 from numerics.formulations import LS, Program
 from numerics.gauges import FullGauge
 from numerics.gauges.magnitudes import Magnitudes
+from numerics.gauges.misfits import EUCLIDEAN, Misfit
 from numerics.problem import Array, Fits
 from numerics.requests import Parameters, Request, Requests, ScaledProgram, as_requests
 from numerics.specification import Specification
 
-SOLVERS = [path.SOLVER, proximal.SOLVER, *sparse.SOLVERS]
+SOLVERS = [path.SOLVER, proximal.SOLVER, *sparse.SOLVERS, splitting.SOLVER]
 """In order of preference."""
 
 LARGEST_SIZE = 10**18  # of N and m, which must fit a 64-bit integer
@@ -70,25 +71,23 @@ class Solvable(Specification):
         return solver_for(Design.form, self.signal_law.f, LS).accuracy if self.engine == "dense" else proximal.ACCURACY
 
 
-def solver_for(form: str, gauge: FullGauge, program: Program) -> Solver:
-    """The first that can solve this program with this gauge and form of matrix."""
-    for solver in SOLVERS:
-        if solver.solves(form, gauge, program):
-            return solver
-    raise InputError(f"no solver takes the program {program.name} with this gauge and matrix")
+def solver_for(form: str, gauge: FullGauge, program: Program, misfit: Misfit = EUCLIDEAN) -> Solver:
+    """The first that can solve this program with this gauge, misfit and form of matrix."""
+    return next(solver for solver in SOLVERS if solver.solves(form, gauge, program, misfit))
 
 
 def fit(
     matrix: Design | Denoising, x0: Array, eta: float, noise: Array, requests: Requests, gauge: FullGauge,
-    *, keep_x: bool = False,
+    *, keep_x: bool = False, misfit: Misfit = EUCLIDEAN,
 ) -> list[dict[Any, Fits]]:  # fmt: skip
     """Every request on every row of `noise`. Each solver is given all of its requests in one call."""
     shares: dict[Solver, dict[Any, Request]] = {}
     for key, request in requests.items():
-        shares.setdefault(solver_for(matrix.form, gauge, request.program), {})[key] = request
+        shares.setdefault(solver_for(matrix.form, gauge, request.program, misfit), {})[key] = request
     results: list[dict[Any, Any]] = [dict.fromkeys(requests) for _ in range(len(noise))]
     for solver, share in shares.items():
-        for result, fits in zip(results, solver.fit(matrix, x0, eta, noise, share, gauge, keep_x=keep_x), strict=True):
+        options = {"keep_x": keep_x, "misfit": misfit} if solver.general else {"keep_x": keep_x}
+        for result, fits in zip(results, solver.fit(matrix, x0, eta, noise, share, gauge, **options), strict=True):
             result.update(fits)
     return results
 
@@ -188,6 +187,8 @@ def _obstacle(model: Solvable, engine: str) -> str:
         return ""
     if model.needs_arrays:
         return "a measure that reads the arrays"
+    if not model.signal_law.f.exact_prox:
+        return "a gauge without an exact prox"
     if not model.observe.linear:
         return f"the observation {model.observe}"
     if not (model.matrix.identity if engine == "identity" else model.matrix.gaussian):

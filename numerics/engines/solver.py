@@ -6,6 +6,7 @@ from typing import Any
 
 from numerics.formulations import Program
 from numerics.gauges import FullGauge
+from numerics.gauges.misfits import EUCLIDEAN, Misfit
 from numerics.problem import Array, Fits
 from numerics.requests import Requests
 
@@ -21,9 +22,12 @@ class Solver:
     takes_gauge: Callable[[FullGauge], bool] = lambda gauge: True
     shortcut: Callable[..., tuple[Array, float] | None] = lambda design, y, program, parameter, gauge: None
     """For one program on plain data, x and ‖r‖ if they can be had more quickly than by `fit`."""
+    general: bool = False
+    """It takes every matrix, gauge and program, and `misfit=`. The others need an exact prox, and measure ‖r‖."""
 
-    def solves(self, form: str, gauge: FullGauge, program: Program) -> bool:
-        return form in self.forms and program in self.programs and self.takes_gauge(gauge)
+    def solves(self, form: str, gauge: FullGauge, program: Program, misfit: Misfit = EUCLIDEAN) -> bool:
+        plain = gauge.exact_prox and misfit == EUCLIDEAN
+        return self.general or (plain and form in self.forms and program in self.programs and self.takes_gauge(gauge))
 
 
 def complete(requests: Requests, methods: Iterator[Callable[[Requests], list[dict[Any, Fits]]]]) -> dict[Any, Fits]:

@@ -5,16 +5,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import ClassVar, Protocol
+from numbers import Real
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from numerics.gauges.face import Face
+from numerics.gauges.opaque import Opaque
 from numerics.gauges.roots import RootFinder
 from numerics.models.signals import Signal
 from numerics.models.signals.unit_parts import SparseSignal
 from numerics.problem import Array
+from numerics.splitting.atoms import Atom
+from numerics.splitting.system import Image, Layout, height
 
 EPSILON = float(np.finfo(float).eps)
 FINEST = 4 * EPSILON  # the least relative tolerance that a search among doubles can meet
@@ -63,13 +67,36 @@ class Origin:
         return np.flatnonzero(self.u)
 
 
-class FullGauge(ABC):
+class Operand:
+    """A gauge that can be added to another, and scaled. The result is a formula."""
+
+    formula: ClassVar[Any]  # the class of formulas, which is built on this module and enters itself here
+    __array_ufunc__ = None  # so that numpy's numbers leave their products with a gauge to it
+
+    def __add__(self, other: Any) -> Any:
+        return self.formula("+", (self, other))
+
+    def __radd__(self, other: Any) -> Any:
+        return self if isinstance(other, int) and other == 0 else self.formula("+", (other, self))  # `sum` starts at 0
+
+    def __mul__(self, c: float) -> Any:
+        return self.formula("*", (c, self)) if isinstance(c, Real) else NotImplemented
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, c: float) -> Any:
+        return self * (1 / c)
+
+
+class FullGauge(Operand, ABC):
     """A gauge with its derived operations and its own kind of signal. Equal gauges hash alike."""
 
     has_parts = True
     """Whether `parts` counts what this gauge favours few of. That is unknown for a user's gauge, unless it says."""
 
     # The structure that solvers and closed forms can use. A gauge that declares none is served through its prox.
+    exact_prox: ClassVar[bool] = True  # `prox` takes no iterations, so that the proximal solver can use it
+    batch = 1  # `shrinkages` is quickest on this many vectors
     nonnegative: bool = False  # f is infinite at a negative entry
     entrywise: ClassVar[bool] = False  # f is Σ wⱼ·|xⱼ|
     ordered: ClassVar[bool] = False  # f is Σ wⱼ·|x|₍ⱼ₎, over the sorted magnitudes
@@ -128,6 +155,14 @@ class FullGauge(ABC):
     def shrinkage(self, v: Array, origin: Origin) -> "Shrinkage":
         """The prox of u + v at every threshold."""
         return Shrinkage(self, v, origin)
+
+    def shrinkages(self, V: Array, origin: Origin) -> list["Shrinkage"]:
+        """The same for each row of a sample, to the accuracy that a mean needs. They may share their work."""
+        return [self.shrinkage(v, origin) for v in V]
+
+    def lift(self, layout: Layout, image: Image) -> Atom:
+        """Enter this gauge of the image in the splitting solver's layout."""
+        return layout.leaf(Opaque(np.zeros(height(image)), self), image)
 
     def shrinkage_of(self, v: Array) -> "Shrinkage":
         """The prox of v itself at every threshold."""
@@ -211,6 +246,10 @@ class Shrinkage:
     def excess(self, t: float) -> float:
         """f(p) − f(u)."""
         return self.value(t) - self.origin.value
+
+    def balance(self, finder: RootFinder, tolerance: float) -> float:
+        """The t at which f(p) = f(u)."""
+        return finder.find(lambda t: -self.excess(t), tolerance)
 
     def moved(self, t: float) -> float:
         """‖u + v − p‖², which rises with t."""

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gaugecheck import arrays, hooks
+from gaugecheck import arrays
 from gaugecheck.arithmetic import calculate
-from gaugecheck.errors import InputError, blaming
-from gaugecheck.names import look_up
-from numerics.gauges.base import FullGauge, Gauge
-from numerics.gauges.custom import self_test
+from gaugecheck.errors import InputError
+from numerics.design import as_vector
+from numerics.gauges import algebra, transforms
+from numerics.gauges.base import FullGauge
+from numerics.gauges.blocks import Labelled, PartlyFree, Semidefinite
 from numerics.gauges.group import Euclidean, Group
 from numerics.gauges.l1 import L1Family
 from numerics.gauges.nuclear import Nuclear
@@ -22,50 +23,13 @@ MAX_STORED = 10**8
 """The largest N for a gauge that needs an array of N entries before any signal is drawn."""
 
 
-def make_gauge(spec: str | Gauge, N: int) -> FullGauge:
-    """The gauge on N entries that `spec` stands for.
-
-    Args:
-        spec: A name such as "group(size=4)", "file.py:MyGauge", or an object with `value` and `prox`.
-        N: The length of the vectors that it measures.
-
-    Returns:
-        The gauge, with its projection, polar and own kind of signal. A user's own is first put through `self_test`.
-
-    >>> make_gauge("group(size=2)", 4).value(np.array([3.0, 4.0, 0.0, 1.0]))
-    6.0
-    """
-    if isinstance(spec, str) and not hooks.is_hook(spec):
-        name, arguments = _parsed(spec)
-        with blaming(f"gauge {name}"):
-            return CATALOGUE[name](N, **arguments)
-    found = hooks.load(spec) if isinstance(spec, str) else spec
-    gauge = _instance(found) if isinstance(found, type) else found
-    if isinstance(gauge, FullGauge):
-        return gauge
-    return self_test(gauge, _stored(N))
-
-
-@cache
-def _instance(kind: type) -> Gauge:
-    try:
-        return kind()
-    except Exception as error:
-        raise InputError(f"cannot call {kind.__name__}(): {error}; name an instance of it instead") from error
-
-
-@cache
-def _parsed(spec: str) -> tuple[str, dict[str, str]]:
-    return look_up("gauge", spec, CATALOGUE)
-
-
-def _stored(N: int) -> int:
+def stored(N: int) -> int:
     if N > MAX_STORED:
         raise InputError(f"N = {N} is too large for a gauge that stores every entry; the limit is {MAX_STORED:.0e}")
     return N
 
 
-def _count(key: str, text: str, N: int, *, divides: bool = False) -> int:
+def count(key: str, text: str, N: int, *, divides: bool = False) -> int:
     value = float(calculate(text, {"N": N}))
     count = round(value)
     if not math.isclose(value, count, rel_tol=1e-12) or not 1 <= count <= N:
@@ -75,52 +39,80 @@ def _count(key: str, text: str, N: int, *, divides: bool = False) -> int:
     return count
 
 
-def _weights(text: str, N: int) -> Array:
-    if not arrays.is_array_file(text):
-        return calculate(text, {"j": np.arange(1.0, _stored(N) + 1), "N": N}) * np.ones(N)
-    weights = arrays.read_vector(text)
-    if weights.size != N:
-        raise InputError(f"{text} has {weights.size} weights, but N = {N}")
-    return weights
+def _entries(key: str, given: str | ArrayLike, N: int) -> Array:
+    """From an array, a list in brackets, an array file, or a formula in j."""
+    if not isinstance(given, str):
+        entries = as_vector(key, given).copy()
+    elif given.startswith("["):
+        entries = np.array([calculate(entry, {"N": N}) for entry in given.strip("[], ").split(",")])
+    elif arrays.is_array_file(given):
+        entries = arrays.read_vector(given)
+    else:
+        return calculate(given, {"j": np.arange(1.0, stored(N) + 1), "N": N}) * np.ones(N)
+    if entries.size != N:
+        raise InputError(f"{given if isinstance(given, str) else 'the array'} has {entries.size} {key}, but N = {N}")
+    return entries
 
 
-def _weighted(N: int, weights: str) -> FullGauge:
-    w = _weights(weights, N)
-    if not (w > 0).all():
-        raise InputError(f"weights must be positive, but weight {w.argmin() + 1} is {w.min():g}")
-    return L1Family(w)
+def _weighted(N: int, weights: str | ArrayLike) -> FullGauge:
+    w = _entries("weights", weights, N)
+    if (w < 0).any():
+        raise InputError(f"weights must not be negative, but weight {w.argmin() + 1} is {w.min():g}")
+    return L1Family(w) if w.all() else PartlyFree(N, w)
 
 
 def _slope(N: int, weights: str = "sqrt(log(2*N/j))") -> FullGauge:
-    w = _weights(weights, N)
+    w = _entries("weights", weights, N)
     if not (w[0] > 0 and w[-1] >= 0 and (np.diff(w) <= 0).all()):
         raise InputError("weights must start positive, never increase and never be negative")
     return Slope(w)
 
 
-def _nuclear(N: int, rows: str | None = None) -> FullGauge:
+def side(name: str, N: int, rows: str | None) -> int:
+    """The rows of a matrix or an image, which is square unless they are given."""
     if rows is None and math.isqrt(N) ** 2 != N:
-        raise InputError(f"N = {N} is not a square; take N = {round(math.sqrt(N)) ** 2}, or write nuclear(rows=…)")
-    return Nuclear(math.isqrt(N) if rows is None else _count("rows", rows, N, divides=True))
+        raise InputError(f"N = {N} is not a square; take N = {round(math.sqrt(N)) ** 2}, or write {name}(rows=…)")
+    return math.isqrt(N) if rows is None else count("rows", rows, N, divides=True)
 
 
-def _variation(N: int) -> FullGauge:
-    # Imported on demand, since numba is slow to load.
-    from numerics.gauges.variation import TotalVariation
+def _group(N: int, size: str | None = None, labels: str | ArrayLike | None = None) -> FullGauge:
+    if (size is None) == (labels is None):
+        raise InputError("it needs an argument, as in group(size=…) or group(labels=…), but not both")
+    if labels is None:
+        return Group(count("size", str(size), N, divides=True))
+    ranks = np.unique(_entries("labels", labels, N), return_inverse=True)[1]
+    equal = Group(N // (int(ranks.max()) + 1))
+    return equal if N % equal.size == 0 and (ranks == np.arange(N) // equal.size).all() else Labelled(N, ranks)
 
-    return TotalVariation()
+
+def _image_variation(N: int, isotropic: str = "false", rows: str | None = None) -> FullGauge:
+    if isotropic.lower() not in ("true", "false"):
+        raise InputError(f"isotropic is true or false, not {isotropic}")
+    height = side("tv2d", stored(N), rows)
+    starts = np.unique(transforms.pixels(N, height), return_inverse=True)[1]
+    inner = Labelled(len(starts), starts) if isotropic.lower() == "true" else L1Family()
+    return algebra.Analysis(N, inner, transforms.gradient(N, height))
+
+
+def _semidefinite(N: int) -> FullGauge:
+    if math.isqrt(N) ** 2 != N:
+        raise InputError(f"N = {N} is not a square; take N = {round(math.sqrt(N)) ** 2}")
+    return Semidefinite(stored(N), math.isqrt(N))
 
 
 CATALOGUE: dict[str, Callable[..., FullGauge]] = {
     "l1": lambda N: L1Family(),
     "nonnegative": lambda N: L1Family(nonnegative=True),
     "weighted": _weighted,
-    "group": lambda N, size: Group(_count("size", size, N, divides=True)),
-    "nuclear": _nuclear,
+    "group": _group,
+    "nuclear": lambda N, rows=None: Nuclear(side("nuclear", N, rows)),
+    "spectral": lambda N, rows=None: algebra.Spectral(stored(N), Nuclear(side("spectral", N, rows))),
+    "psd": _semidefinite,
     "l2": lambda N: Euclidean(N),
-    "linf": lambda N: Maximum(np.eye(1, _stored(N))[0]),
+    "linf": lambda N: Maximum(np.eye(1, stored(N))[0]),
     "slope": _slope,
-    "tv": _variation,
-    "ksupport": lambda N, k: KSupport(_count("k", k, N)),
+    "tv": algebra.total_variation,
+    "tv2d": _image_variation,
+    "ksupport": lambda N, k: KSupport(count("k", k, N)),
 }
 """Each builder takes N and the text of the gauge's arguments."""

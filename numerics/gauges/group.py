@@ -10,6 +10,9 @@ from numerics.gauges.base import FullGauge, Origin, Shrinkage, SoftShrinkage
 from numerics.models.signals import Signal
 from numerics.models.signals.unit_parts import GroupSignal
 from numerics.problem import Array
+from numerics.splitting.atoms import Atom
+from numerics.splitting.magnitudes import Groups
+from numerics.splitting.system import Image, Layout, height
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,10 @@ class Group(FullGauge):
 
     def shrinkage(self, v: Array, origin: Origin) -> Shrinkage:
         return _BlockThresholding(self, v, origin)
+
+    def lift(self, layout: Layout, image: Image) -> Atom:
+        places = np.arange(height(image))
+        return layout.leaf(Groups(0.0 * places, labels=places // self.size), image)
 
     def parts(self, x: Array, blur: float = 0.0) -> int:
         return int(np.count_nonzero((np.abs(x) > blur).reshape(-1, self.size) @ np.ones(self.size)))

@@ -8,6 +8,9 @@ import numpy as np
 
 from numerics.gauges.base import FullGauge, Origin, Shrinkage, norm
 from numerics.problem import Array
+from numerics.splitting.atoms import Atom
+from numerics.splitting.magnitudes import Entries
+from numerics.splitting.system import Image, Layout, height
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,10 @@ class L1Family(FullGauge):
 
     def shrinkage(self, v: Array, origin: Origin) -> Shrinkage:
         return _Thresholding(self, v, origin)
+
+    def lift(self, layout: Layout, image: Image) -> Atom:
+        weights = 1.0 if self.weights is None else self.weights
+        return layout.leaf(Entries(np.zeros(height(image)), weights=weights, signed=self.nonnegative), image)
 
     def rounding(self, u: Array) -> float:
         return 0.0

@@ -11,6 +11,9 @@ from numerics.gauges.face import Face
 from numerics.models.signals import Signal
 from numerics.models.signals.unit_parts import LowRankSignal
 from numerics.problem import Array
+from numerics.splitting.atoms import Atom
+from numerics.splitting.magnitudes import Spectrum
+from numerics.splitting.system import Image, Layout, height
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,9 @@ class Nuclear(FullGauge):
 
     def shrinkage(self, v: Array, origin: Origin) -> Shrinkage:
         return _SingularThresholding(self, v, origin)
+
+    def lift(self, layout: Layout, image: Image) -> Atom:
+        return layout.leaf(Spectrum(np.zeros(height(image)), rows=self.rows), image)
 
     def parts(self, x: Array, blur: float = 0.0) -> int:
         """The rank. As in numpy's `matrix_rank`, a singular value that rounding could have made does not count."""

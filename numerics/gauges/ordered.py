@@ -11,6 +11,9 @@ from numerics.gauges.base import EPSILON, FullGauge, Origin, Shrinkage, norm
 from numerics.gauges.face import Face
 from numerics.models.signals.unit_parts import SignSignal
 from numerics.problem import Array, Indices
+from numerics.splitting.atoms import Atom
+from numerics.splitting.magnitudes import Entries
+from numerics.splitting.system import Image, Layout, height
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,9 @@ class Maximum(Slope):
     """max |xⱼ|, which is SLOPE with weights (1, 0, …, 0)."""
 
     own_signal = SignSignal()
+
+    def lift(self, layout: Layout, image: Image) -> Atom:
+        return layout.leaf(Entries(np.zeros(height(image)), largest=True), image)
 
     def parts(self, x: Array, blur: float = 0.0) -> int:
         """The entries below the largest magnitude."""

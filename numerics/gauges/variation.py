@@ -1,6 +1,9 @@
 """Total variation in one dimension."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -9,6 +12,8 @@ from numerics.gauges.base import FINEST, FullGauge, Origin, Shrinkage
 from numerics.gauges.face import Face
 from numerics.models.signals.unit_parts import PiecewiseSignal
 from numerics.problem import Array, Mask
+from numerics.splitting.atoms import Atom, Derivative, Path
+from numerics.splitting.system import Image, Layout, height
 
 _REREADS = 8  # passes over the data, after which the quick scan has met a trend
 
@@ -31,6 +36,9 @@ class TotalVariation(FullGauge):
     def shrinkage(self, v: Array, origin: Origin) -> Shrinkage:
         return _Fusing(self, v, origin)
 
+    def lift(self, layout: Layout, image: Image) -> Atom:
+        return layout.leaf(Chains(np.zeros(height(image)), height(image)), image)
+
     def parts(self, x: Array, blur: float = 0.0) -> int:
         """The jumps, other than those of a few units in the last place."""
         return super().parts(np.diff(x), max(blur, FINEST * np.abs(x).max()))
@@ -49,6 +57,87 @@ class _Fusing(Shrinkage):
 
 def _runs(jumps: Mask, t: float) -> Face:
     return Face(np.arange(len(jumps) + 1), t, np.append(0, np.flatnonzero(jumps) + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Chains(Atom):
+    """For the splitting solver, the sum of the variations of consecutive chains of `length` entries.
+
+    Its prox passes news along a whole chain in one step, which the prox of ℓ1 on the differences does not.
+    """
+
+    length: int
+    blur: float = 0.0
+
+    @cached_property
+    def jumps(self) -> Array:
+        jumps = np.diff(self.u.reshape(-1, self.length))
+        return np.where(np.abs(jumps) > 2 * self.blur, jumps, 0.0)
+
+    @cached_property
+    def level(self) -> float:
+        return float(np.abs(self.jumps).sum())
+
+    def at(self, u: Array, blur: float = 0.0) -> Self:
+        return replace(self, u=u, blur=blur)
+
+    def parts(self, blur: float) -> int:
+        return int(np.count_nonzero(np.abs(self.jumps) > blur))
+
+    def path(self, V: Array) -> Path:
+        V, last = np.ascontiguousarray(V), {}
+
+        def solved(t: Array) -> tuple[Array, Array, Array]:
+            if (key := t.tobytes()) not in last:
+                last.clear()
+                last[key] = np.empty(V.shape), np.empty((2, len(V))), np.empty(V.shape)
+                _fuse(V, self.jumps, np.array(t), *last[key])
+            return last[key]
+
+        def derivative(t: Array) -> Derivative:
+            """The prox averages over runs, each of which moves with t at the rate that `_fuse` found."""
+            ends = solved(t)[2][0]
+            runs = np.append(0, np.isfinite(ends[:-1]).cumsum())
+            sizes = np.bincount(runs)[runs]
+            return Derivative([np.eye(len(runs)) - (runs[:, None] == runs) / sizes], [], ends[np.isfinite(ends)][runs])
+
+        return Path(lambda t: solved(t)[0], lambda t: (solved(t)[1][0], solved(t)[1][1]), derivative)
+
+
+@as_written
+def _fuse(V: Array, jumps: Array, thresholds: Array, removed: Array, totals: Array, ends: Array) -> None:
+    """For each row: what the prox removes; the excess and its slope; and at the end of each run its rate, else NaN.
+
+    A jump of the origin that no step can close is cut down, which changes no step and keeps out its rounding.
+    """
+    n = jumps.shape[1] + 1
+    start, p = np.empty(n), np.empty(n)
+    totals[:], ends[:] = 0.0, np.nan
+    for row in range(len(V)):
+        for chain in range(len(jumps)):
+            v, u, t = V[row, chain * n : (chain + 1) * n], jumps[chain], thresholds[row]
+            level, reach, size = 0.0, 2 * (v.max() - v.min()) + 8 * t + 1e-300, abs(v[0])
+            start[0] = v[0]
+            for j in range(1, n):
+                level += min(max(u[j - 1], -reach), reach)
+                start[j] = level + v[j]
+                size += abs(start[j])
+            _taut_string(start, min(t, 4 * size), p)
+            first, entering = 0, 0.0
+            for j in range(n):
+                gap = p[j + 1] - p[j] if j < n - 1 else 0.0
+                if j < n - 1:
+                    totals[0, row] += abs(gap) - min(abs(u[j]), reach)
+                if gap != 0 or j == n - 1:
+                    # What a run loses sums to the pull at its two ends exactly, however small t is.
+                    rate, mean = (entering - np.sign(gap)) / (j + 1 - first), 0.0
+                    for i in range(first, j + 1):
+                        mean += (start[i] - start[first]) / (j + 1 - first)
+                    for i in range(first, j + 1):
+                        removed[row, chain * n + i] = start[i] - start[first] - mean + rate * t
+                    ends[row, chain * n + j] = rate
+                    totals[1, row] += rate * rate * (j + 1 - first)
+                    first, entering = j + 1, np.sign(gap)
 
 
 @as_written

@@ -1,0 +1,190 @@
+"""Atoms that add up, or take the largest of, the magnitudes of a vector's entries, groups or singular values."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import scipy
+
+from numerics.problem import Array, Indices
+from numerics.splitting.atoms import EPSILON, Atom, Derivative, Path, lengths
+
+
+class Decomposition(NamedTuple):
+    """Each row of u + V as magnitudes and directions."""
+
+    sizes: Array
+    rise: Callable[[], Array]  # the sizes less those of u, without the rounding of a large u where that can be done
+    rebuild: Callable[[Array], Array]  # the vectors with these directions and other magnitudes
+    derivative: Callable[[Array, Array], Any]  # of rebuild(cut) in v, given the cut and its derivative in the sizes
+    stray: Array | None = None  # the part that the magnitudes do not see, and that the sum's domain forbids
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OfMagnitudes(Atom):
+    """Σ wⱼ·mⱼ for the magnitudes m; or, if `largest`, max mⱼ and at least 0.
+
+    With `signed`, magnitudes keep their signs. Then the sum is infinite if any is negative.
+    """
+
+    largest: bool = False
+    signed: bool = False
+    weights: Array | float = 1.0  # a vector, or 1
+    blur: float = 0.0
+
+    @abstractmethod
+    def decompose(self, V: Array) -> Decomposition:
+        """Of u + V."""
+
+    @cached_property
+    def sizes(self) -> Array:
+        return self.decompose(np.zeros((1, len(self.u)))).sizes[0]
+
+    @cached_property
+    def level(self) -> float:
+        return float(self.sizes.max(initial=0) if self.largest else np.sum(self.weights * self.sizes.clip(0)))
+
+    def at(self, u: Array, blur: float = 0.0) -> Self:
+        return replace(self, u=np.where(np.abs(u) > blur, u, 0.0), blur=blur)
+
+    def dual(self) -> Atom:
+        return super().dual() if np.ndim(self.weights) else replace(self, largest=not self.largest)
+
+    def parts(self, blur: float) -> int:
+        return int(np.count_nonzero((self.level - self.sizes if self.largest else self.sizes) > blur))
+
+    def path(self, V: Array) -> Path:
+        return (self._levelled if self.largest else self._thresholded)(self.decompose(V))
+
+    def _thresholded(self, at: Decomposition) -> Path:
+        """Each magnitude loses t·w, or all that it has."""
+        w, rise = self.weights, []
+
+        def cut(t: Array) -> Array:
+            return np.minimum(at.sizes, t[:, None] * w)
+
+        def excess(t: Array) -> tuple[Array, Array]:
+            rise[:] = rise or [at.rise()]
+            gain, weights = rise[0] - t[:, None] * w, np.broadcast_to(w, self.sizes.shape)
+            return np.maximum(gain, -self.sizes) @ weights, (gain > -self.sizes) @ (weights * weights)
+
+        def derivative(t: Array) -> Derivative:
+            alive = (at.sizes > t * w) | ((t * w == 0) & (not self.signed))
+            return Derivative([at.derivative(cut(t)[0], 1.0 - alive[0])], [], at.rebuild(alive * w)[0])
+
+        def removed(t: Array) -> Array:
+            return at.rebuild(cut(t)) if at.stray is None else at.rebuild(cut(t)) + at.stray
+
+        return Path(removed, excess, derivative)
+
+    def _levelled(self, at: Decomposition) -> Path:
+        """The largest magnitudes come down to one height, and lose t between them."""
+        below = self.level - self.sizes
+        heights = at.rise() - np.where(below > self.blur, below, 0.0)
+        sums, counts = -np.sort(-heights, axis=1).cumsum(axis=1), np.arange(1, heights.shape[1] + 1)
+
+        def excess(t: Array) -> tuple[Array, Array]:
+            means = (sums - t[:, None]) / counts
+            height = means.max(axis=1)
+            return np.maximum(height, -self.level), (height > -self.level) / (means.argmax(axis=1) + 1)
+
+        def cut(t: Array) -> Array:
+            return np.maximum(heights - excess(t)[0][:, None], 0.0)
+
+        def derivative(t: Array) -> Derivative:
+            slope, lost = excess(t)[1][0], cut(t)
+            top = (lost > 0) | (slope == 0 and not self.signed and t[0] > 0)
+            rate = at.rebuild(top * slope)[0]
+            return Derivative([at.derivative(lost[0], 1.0 * top[0])], [(-1 / slope, rate)] if slope else [], rate)
+
+        return Path(lambda t: at.rebuild(cut(t)), excess, derivative)
+
+
+class Entries(OfMagnitudes):
+    def decompose(self, V: Array) -> Decomposition:
+        X = self.u + V
+        if self.signed:
+            return Decomposition(X, lambda: V, lambda cut: cut, lambda cut, slope: slope)
+
+        def rise() -> Array:
+            signs = np.copysign(1.0, X)
+            return signs * V + (signs * self.u - self.sizes)
+
+        return Decomposition(np.abs(X), rise, lambda cut: np.copysign(cut, X), lambda cut, slope: slope)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Groups(OfMagnitudes):
+    labels: Indices  # of each entry's group, from 0 up
+
+    @cached_property
+    def _members(self) -> Any:
+        return scipy.sparse.csr_array((np.ones(len(self.u)), (self.labels, np.arange(len(self.u)))))
+
+    def _sums(self, X: Array) -> Array:
+        return X.sum(axis=1, keepdims=True) if self._members.shape[0] == 1 else (self._members @ X.T).T
+
+    def decompose(self, V: Array) -> Decomposition:
+        X = self.u + V
+        sizes = np.sqrt(self._sums(X * X))
+        divisors = np.where(sizes > 0, sizes, 1.0)
+
+        def derivative(cut: Array, slope: Array) -> Any:
+            across = np.where(sizes[0] > 0, cut / divisors[0], slope)
+            directions = self._members * (X[0] / divisors[0, self.labels])
+            radial = directions.T @ scipy.sparse.diags_array(slope - across) @ directions
+            return scipy.sparse.diags_array(across[self.labels]) + radial
+
+        return Decomposition(
+            sizes,
+            lambda: self._sums(V * (X + self.u)) / np.maximum(sizes + self.sizes, 1e-300),
+            lambda cut: X * (cut / divisors).take(self.labels, axis=1),
+            derivative,
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Spectrum(OfMagnitudes):
+    """The singular values of a matrix, read row by row. If `signed`, the eigenvalues of its symmetric part."""
+
+    rows: int
+
+    @cached_property
+    def rounding(self) -> float:
+        return EPSILON * float(lengths(self.u))
+
+    def at(self, u: Array, blur: float = 0.0) -> Self:
+        return replace(self, u=u, blur=blur)
+
+    def decompose(self, V: Array) -> Decomposition:
+        X = np.nan_to_num(self.u + V).reshape(len(V), self.rows, -1)
+        if self.signed:
+            sizes, U = np.linalg.eigh((X + X.mT) / 2)
+            Vt = U.mT
+        else:
+            U, sizes, Vt = np.linalg.svd(X, full_matrices=False)
+
+        def derivative(cut: Array, slope: Array) -> Array:
+            """In the singular vectors' basis it scales the symmetric part, the skew part, and the rest, entrywise."""
+
+            def quotient(top: Array, bottom: Array, limit: Array) -> Array:
+                return np.where(np.abs(bottom) > 1e-14 * np.abs(m).max(), top / bottom, limit).clip(0, 1)
+
+            m, left, right = sizes[0], U[0], Vt[0]
+            symmetric = quotient(cut[:, None] - cut, m[:, None] - m, slope[:, None] / 2 + slope / 2)
+            skew = float(not self.largest) if self.signed else quotient(cut[:, None] + cut, m[:, None] + m, symmetric)
+            outside = quotient(cut, m, slope)
+            D = np.eye(len(self.u)).reshape(-1, *X.shape[1:])
+            rows, columns = left.T @ D, D @ right.T
+            square = rows @ right.T
+            inner = ((symmetric + skew) / 2 - outside[:, None] - outside) * square + (symmetric - skew) / 2 * square.mT
+            return (left @ (inner @ right + outside[:, None] * rows) + (columns * outside) @ right).reshape(len(D), -1)
+
+        def rebuild(cut: Array) -> Array:
+            return ((U * cut[:, None]) @ Vt).reshape(len(V), -1)
+
+        stray = (X - X.mT).reshape(len(V), -1) / 2 if self.signed else None
+        return Decomposition(sizes, lambda: sizes - self.sizes, rebuild, derivative, stray)
