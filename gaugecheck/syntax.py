@@ -121,9 +121,7 @@ def call(text: str) -> tuple[str, dict[str, str]]:
     before, *pieces = re.split(r"(?:^|,)\s*(\w+)\s*=", match[2] or "")
     if before.strip():
         raise InputError(f"name the argument in {text!r}, as in {match[1]}(key=value)")
-    return match[1].lower(), {
-        key: unquoted(value) for key, value in zip(pieces[::2], pieces[1::2], strict=True)
-    }
+    return match[1].lower(), {key: unquoted(value) for key, value in zip(pieces[::2], pieces[1::2], strict=True)}
 
 
 def unquoted(text: str) -> str:

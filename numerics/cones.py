@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple, dataclass
 from functools import cache, lru_cache, partial
-from itertools import chain, groupby, islice, repeat
+from itertools import groupby, islice, repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -27,6 +27,7 @@ STANDARD_ERROR = 0.0025
 
 _MAX_DRAWS = 20_000
 _MAX_ENTRIES = 10**8
+_SOLVED_DRAWS, _SOLVED_ENTRIES = 3072, 10**6  # the same where each draw takes a solve
 _FEWEST_SIGNALS = 64  # enough to judge how much a random signal varies
 _FAINT = 1e3  # a part that is too small to be seen at FAR shows when the signal is this many times larger
 _CUTS = np.array([0, 0.75, 1.25, 1.75, 2.25])
@@ -179,7 +180,8 @@ def _sampled(gauge: FullGauge, signals: Signals, level: float, precision: int) -
     """From the prox alone: far out along x₀, the step prox(u + g, t) − u has squared length F(t)."""
     x0 = next(signals())
     N = x0.size
-    tolerance, limit = 1e-4, min(max(_MAX_ENTRIES // N, 16), _MAX_DRAWS) * precision**2
+    entries, most = (_SOLVED_ENTRIES, _SOLVED_DRAWS) if gauge.iterative else (_MAX_ENTRIES, _MAX_DRAWS)
+    tolerance, limit = 3e-3 if gauge.iterative else 1e-4, min(max(entries // N, 16), most) * precision**2
     root, minima, thresholds, controls = RootFinder(), [], [], []
     for count, path in enumerate(islice(_paths(gauge, signals), limit), 1):
         controls.append(_controls(path.v, path.origin.u))
@@ -205,7 +207,7 @@ def _sampled(gauge: FullGauge, signals: Signals, level: float, precision: int) -
     if level == 0:
         t = 2 * max(thresholds)
     else:
-        paths = list(islice(_paths(gauge, signals), min(count, 400, max(_MAX_ENTRIES // (20 * N), 4))))
+        paths = list(islice(_paths(gauge, signals), min(count, 400, max(entries // (20 * N), 4))))
         t = RootFinder(float(np.mean(thresholds)) or 1.0).find(
             lambda t: sum(_descent(path, t) for path in paths), tolerance
         )
@@ -254,10 +256,10 @@ def _paths(gauge: FullGauge, signals: Signals, farther: float = 1.0) -> Iterator
     """A fresh g at each signal."""
     rng = np.random.default_rng(1)
     for _, run in groupby(signals(), id):
-        x = next(run)
-        origin, repeats = gauge.origin(x * (farther * FAR / (norm(x) or 1.0))), chain([x], run)
-        while count := len(list(islice(repeats, gauge.batch if farther == 1 else 1))):
-            yield from gauge.shrinkages(rng.standard_normal((count, x.size)), origin)
+        origin = None
+        while same := list(islice(run, gauge.batch if farther == 1 else 1)):
+            origin = origin or gauge.origin((x := same[0]) * (farther * FAR / (norm(x) or 1.0)))
+            yield from gauge.shrinkages(rng.standard_normal((len(same), x.size)), origin)
 
 
 def mean_of(draws: Array) -> Estimate:

@@ -30,6 +30,7 @@ from numerics.requests import ProgramName, as_request
 
 _STRATA, _KEPT_ENTRIES = 64, 200_000
 _HUGE = 1e9
+_SOLVED_ERROR = 0.0085  # aimed at for each half of a pair, where a prox takes a solve; 0.6% for the two together
 _MAX_POOL, _POOL_ENTRIES = 4000, 10**7
 
 
@@ -91,12 +92,19 @@ def predicted_risk(
             denoiser, ceiling = _sampled(gauge, u * cut, replicate), 1e-8 * FAR**2 if cut < 1 else math.inf
         noise, threshold = RootFinder(), RootFinder()
         for i, target in sorted(request.targets(level, eta), key=lambda pair: pair[1].parameter):
-            risks[i] = _evolve(denoiser, m, *target, noise, threshold)
+            risks[i] = _evolve(denoiser, m, *target, noise, threshold, rough=gauge.iterative)
     return np.where(risks < ceiling, risks, np.nan)
 
 
 def _evolve(
-    denoiser: _Denoiser, m: int, program: Program, parameter: float, noise: RootFinder, threshold: RootFinder
+    denoiser: _Denoiser,
+    m: int,
+    program: Program,
+    parameter: float,
+    noise: RootFinder,
+    threshold: RootFinder,
+    *,
+    rough: bool = False,
 ) -> float:
     """An outer search for R, and for each R an inner search for θ/κ."""
     at, ratio = _Moments(math.nan, math.nan, math.nan, math.nan), math.nan
@@ -112,10 +120,10 @@ def _evolve(
 
     def imbalance(risk: float) -> float:
         nonlocal ratio
-        ratio = threshold.find(partial(mismatch, math.sqrt(1 + risk / m)), 1e-8)
+        ratio = threshold.find(partial(mismatch, math.sqrt(1 + risk / m)), 2e-4 if rough else 1e-8)
         return risk - at.risk if ratio >= 0 else math.nan
 
-    risk = noise.find(imbalance, 1e-6)
+    risk = noise.find(imbalance, 2e-3 if rough else 1e-6)
     infeasible = program.limits_residual and ratio == 0 and mismatch(math.sqrt(1 + risk / m), 0.0) > 1e-6 * root
     found = at.risk
     # With no rows to spare there is no fixed point, and the search ends where rounding has swallowed the 1 in κ².
@@ -197,7 +205,11 @@ def _draws(gauge: FullGauge, entries: bytes, idle: int, replicate: int) -> Array
     theta = RootFinder().find(lambda t: -sum(path.excess(t) + idle * law.excess(t, 1) for path in pilot), 1e-3)
     strata = min(max(_KEPT_ENTRIES // (N or 1), 4), _STRATA)
     # The loss has a variance of about three times its mean.
-    wanted = 3 / STANDARD_ERROR**2 / max(losses(range(1))[0, 0] + idle * law.excess(theta, 2), 1.0)
+    wanted = (
+        3
+        / (_SOLVED_ERROR if gauge.iterative else STANDARD_ERROR) ** 2
+        / max(losses(range(1))[0, 0] + idle * law.excess(theta, 2), 1.0)
+    )
     depth = math.ceil(min(wanted, _MAX_POOL, _POOL_ENTRIES / (N or 1)) / strata)
     count, size = strata * depth, -(-gauge.batch // 2)
     pool = np.vstack([losses(range(first, min(first + size, count))) for first in range(0, count, size)])

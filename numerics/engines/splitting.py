@@ -170,7 +170,9 @@ class _Batch:
         def goal(rows: Any, problem: Problem, state: State, step: Step) -> Mask:
             residual, solved = self._residual(problem.terms[0], step.image), step.error <= 1e-11
             least[rows] = np.where(solved & (residual > 1e-10 * self.setup.gain * self.floor), residual, 0.0)
-            return solved | problem.costless(state, step) | (residual < 0.9 * limit) & (step.length < 0.01 * step.primal)
+            return (
+                solved | problem.costless(state, step) | (residual < 0.9 * limit) & (step.length < 0.01 * step.primal)
+            )
 
         certified.pursue(problem, problem.start(), goal)
         return least

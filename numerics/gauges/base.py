@@ -95,7 +95,8 @@ class FullGauge(Operand, ABC):
     """Whether `parts` counts what this gauge favours few of. That is unknown for a user's gauge, unless it says."""
 
     # The structure that solvers and closed forms can use. A gauge that declares none is served through its prox.
-    exact_prox: ClassVar[bool] = True  # `prox` takes no iterations, so that the proximal solver can use it
+    exact_prox: ClassVar[bool] = True  # it has the proximal solver's full `Shrinkage`
+    iterative = False  # each prox is a solve, so samples are smaller and searches rougher
     batch = 1  # `shrinkages` is quickest on this many vectors
     nonnegative: bool = False  # f is infinite at a negative entry
     entrywise: ClassVar[bool] = False  # f is Σ wⱼ·|xⱼ|

@@ -23,7 +23,8 @@ _OUTSIDE = 1e-9  # relative; a point that is nearer to the domain is in it, as a
 _KINK = 16 * EPSILON  # relative to the largest entry of Kx; what is nearer to a kink was rounded off it
 _FOUND_KINK = 1e-11  # the same in a decomposition that was solved for
 _PROX_ERROR = 1e-12  # in the optimality conditions of a single prox
-_SAMPLING_BIAS = 3e-4  # in a mean of ‖step‖², when the error in the conditions is cut tenfold; the rest is far less
+_SAMPLING_BIAS = 1e-3  # relative, that inexact steps may put into a mean of ‖step‖²; a fifth of its standard error
+_CALIBRATION = 4  # steps on which that bias must have been measured, for the tolerance to be kept
 
 
 class Anchor(NamedTuple):
@@ -57,8 +58,12 @@ class Composite(FullGauge):
     def batch(self) -> int:  # type: ignore[override]
         return min(max(30_000 // self.N, 4), 64)
 
+    @property
+    def iterative(self) -> bool:  # type: ignore[override]
+        return not self.lifted.rotation
+
     def prox_seconds(self, N: int) -> float:
-        return 0.02 + 3e-5 * N
+        return 2e-3 + 2e-6 * N
 
     def value(self, x: Array) -> float:
         anchor = self.lifted.anchor(np.asarray(x, dtype=float))
@@ -123,7 +128,7 @@ class Lifted:
         self.system = System(layout, 1)
         self.K = self.system.stacks[1]
         self._anchor = lru_cache(maxsize=16)(self._decomposed)
-        self.last: tuple[object, State] | None = None  # of a batch, to start the next
+        self.rho = np.ones(2)  # that suited the last sample
         self.tolerance: dict[object, float] = {}  # that sampling needs, for each origin
 
     @cached_property
@@ -165,17 +170,18 @@ class Lifted:
         with np.errstate(all="ignore"):
             problem = Problem(self.system, (Term(Huber(zeros), 1.0), Term(self.atom)), -x[None], lengths(x[None]))
             nearest = problem.start()
-            if certified.pursue(problem, nearest, certified.within(_PROX_ERROR))[0]:
-                if norm(nearest.w[0, : self.N] - x) > _OUTSIDE * norm(x):
+            found = certified.pursue(problem, nearest, certified.within(certified.EXACT))[0]
+            if found and (distance := norm(nearest.w[0, : self.N] - x) / norm(x)) > 100 * certified.EXACT:
+                if distance > _OUTSIDE:
                     return None
-                problem = replace(problem, shifts=-nearest.w[:, : self.N]) if norm(nearest.w[0, : self.N] - x) > 1e-12 * norm(x) else problem
+                problem = replace(problem, shifts=-nearest.w[:, : self.N])
             problem = replace(problem, terms=(Term(Zero(zeros)), Term(self.atom, 1.0)))
             state = problem.start()
             certified.pursue(problem, state, certified.within(certified.EXACT / 20))
             step = problem.step(state)
             error = 0.0 if problem.costless(state, step)[0] else float(step.error[0])
             if not error <= _OUTSIDE:
-                raise Uncertified("the gauge's value is a minimisation that failed its optimality test; rescale its terms")
+                raise Uncertified("the minimisation in the gauge's value failed its optimality test")
             left = (step.image + state.e - step.removed)[0, self.N :]
             atom = self.atom.at(left, blur := _FOUND_KINK * np.abs(left).max())
             moved = norm(atom.u - left) + norm(problem.shifts[0] + x) + error * norm(x)
@@ -230,19 +236,27 @@ class _Batch:
         lifted, N = self.lifted, self.lifted.N
         if self.state is None:
             self.state = problem.start()
-            if self.tolerance is None and lifted.last and lifted.last[0] == self.key:
-                self.state.rho = lifted.last[1].rho
-        state, known = self.state, self.tolerance or lifted.tolerance.get(self.key)
-        tolerance, before = known or 1e-3, math.nan
-        while True:
+            if self.tolerance is None and self.key in lifted.tolerance:
+                self.state.rho = lifted.rho
+        state, tolerance = self.state, self.tolerance or lifted.tolerance.get(self.key)
+
+        def squares_at(tolerance: float) -> float:
             if not certified.pursue(problem, state, certified.within(tolerance)).all():
                 raise Uncertified("the gauge's prox failed its optimality test; rescale its terms or simplify it")
-            squares = float(np.sum(state.w[:, :N] ** 2))
-            if known or abs(squares - before) <= _SAMPLING_BIAS * max(squares, 1e-3) or tolerance < _PROX_ERROR:
+            return float(np.sum(state.w[:, :N] ** 2))
+
+        if tolerance:
+            squares_at(tolerance)
+            return state
+        tolerance, rough = 1e-3, squares_at(1e-3)
+        while abs((fine := squares_at(tolerance / 100)) - rough) > _SAMPLING_BIAS * max(fine, 1e-3):
+            # Measure the next tolerance as it would be used, from a cold start.
+            state = self.state = replace(problem.start(), rho=state.rho)
+            rough = squares_at(tolerance := tolerance / 10)
+            if tolerance < 100 * _PROX_ERROR:
                 break
-            tolerance, before = tolerance / 10, squares
-        if self.tolerance is None:
-            lifted.tolerance[self.key], lifted.last = tolerance, (self.key, state)
+        if len(self.V) >= _CALIBRATION:
+            lifted.tolerance[self.key], lifted.rho = tolerance, state.rho
         return state
 
 

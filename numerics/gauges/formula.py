@@ -115,7 +115,7 @@ def _built(name: str, operands: tuple[Any, ...], options: dict[str, Any], N: int
             raise InputError(f"{name} takes no named argument, but is given {next(iter(options))!r}")
         return FORMS[name](stored(N), *operands)
     if name not in CATALOGUE:
-        if not (operands or options or name.islower() and name.isidentifier()):
+        if not (operands or options or (name.islower() and name.isidentifier())):
             return make_gauge(name, N)
         raise unknown("gauge", name, [*CATALOGUE, *filter(str.isidentifier, FORMS)])
     return _called("gauge", syntax.Call(name, operands, options), CATALOGUE[name], N)

@@ -39,7 +39,9 @@ class Opaque(Atom):
 
         def excess(t: Array) -> tuple[Array, Array]:
             nudge = _NUDGE * (t + 1e-3 * lengths(V)) + 100 * self.rounding + 1e-300
-            beyond, value = (np.array([row.excess(at) for row, at in zip(rows, s, strict=True)]) for s in (t + nudge, t))
+            beyond, value = (
+                np.array([row.excess(at) for row, at in zip(rows, s, strict=True)]) for s in (t + nudge, t)
+            )
             return value, np.maximum(value - beyond, 0) / nudge
 
         def derivative(t: Array) -> Derivative:

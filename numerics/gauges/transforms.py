@@ -60,11 +60,11 @@ def gradient(N: int, rows: int) -> Transform:
         raise InputError("an image of one pixel has no differences")
 
     def signal(s: int) -> Array:
-        if 2 * s + 1 > max(rows, columns):
-            raise InputError(f"s = {s} is out of range: a {rows}×{columns} image has room for {(max(rows, columns) - 1) // 2} blocks")
-        i, j = ((2 * np.arange(n) + 1) * (2 * s + 1) // (2 * n) if n > 2 * s else None for n in (rows, columns))
-        band = i[:, None] if j is None else j if i is None else np.where(i[:, None] == j, j, 0)  # type: ignore[index]
-        return np.broadcast_to(band % 2, (rows, columns)).astype(float).ravel()
+        if s > (most := (max(rows, columns) - 1) // 2):
+            raise InputError(f"s = {s} is out of range: a {rows}×{columns} image has room for {most} blocks")
+        i, j = np.meshgrid(*((2 * np.arange(n) + 1) * (2 * s + 1) // (2 * n) for n in (rows, columns)), indexing="ij")
+        band = j if rows <= 2 * s else i if columns <= 2 * s else i * (i == j)  # a thin image has stripes
+        return (band % 2).astype(float).ravel()
 
     parts = [scipy.sparse.kron(identity(rows), along), scipy.sparse.kron(down, identity(columns))]
     chains = (identity(N), columns), (identity(N)[np.arange(N).reshape(rows, -1).T.ravel()], rows)

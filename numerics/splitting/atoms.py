@@ -142,7 +142,7 @@ class Multiple(Atom):
 
 @dataclass(frozen=True, eq=False)
 class Polar(Atom):
-    """The polar of a gauge G with origin 0. Its prox removes the projection onto G ≤ t, whose threshold is its value."""
+    """The polar of a G with origin 0. Its prox removes the projection onto G ≤ t, whose threshold is its value."""
 
     inner: Atom
 

@@ -119,7 +119,9 @@ class _Watch:
         self.marks, self.marked = np.full((3, count, self.N), np.nan), np.full(count, np.inf)
         self.settled, self.exact, self.can_improve = np.zeros((3, count), dtype=bool)
 
-    def __call__(self, tolerance: float, among: Indices, some: Indices, problem: Problem, state: State, step: Step) -> Mask:
+    def __call__(
+        self, tolerance: float, among: Indices, some: Indices, problem: Problem, state: State, step: Step
+    ) -> Mask:
         rows, h, error, floor = among[some], state.w[:, : self.N], step.error, _at_floor(problem, state, step)
         if (fallen := error <= self.marked[rows] / _FALL**0.5).any():
             at = rows[fallen]

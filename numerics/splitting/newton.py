@@ -69,7 +69,9 @@ def _minimise(problem: Problem, state: State, epsilon: float) -> tuple[int, bool
             break
         if overshoot > 0.1 * decrement:
             known = {0.0: -decrement, 1.0: overshoot}
-            length = scipy.optimize.brentq(lambda x, k=known: k.get(x) or slope(x), 0, 1, xtol=1e-14, rtol=1e-4, disp=False)
+            length = scipy.optimize.brentq(
+                lambda x, k=known: k.get(x) or slope(x), 0, 1, xtol=1e-14, rtol=1e-4, disp=False
+            )
         move += length * direction
         S = start + system.times(move[None])
         if converged:
