@@ -1,12 +1,13 @@
 from .api.advising import Advice, advise
 from .api.checking import Result, Results, Verdict, check, experiment, grid, run, sizes
 from .api.predicting import predict
-from .api.solving import Model, Solution, Uncertified, loss_curves, make_gauge, solve
+from .api.solving import Model, Solution, Uncertified, gauge, loss_curves, make_gauge, solve
 from .api.stating import Claim, Paper
 from .errors import InputError
 
 __version__: str
 __all__ = [
     "Advice", "Claim", "InputError", "Model", "Paper", "Result", "Results", "Solution", "Uncertified",
-    "Verdict", "advise", "check", "experiment", "grid", "loss_curves", "make_gauge", "predict", "run", "sizes", "solve",
+    "Verdict", "advise", "check", "experiment", "gauge", "grid", "loss_curves", "make_gauge", "predict", "run", "sizes",
+    "solve",
 ]  # fmt: skip

@@ -9,6 +9,7 @@ from numerics.problem import Array
 _MAX_STEPS = 100
 
 
+@np.errstate(all="ignore")
 def rising_root(function: Callable[[Array], tuple[Array, Array]], start: Array, top: Array, blur: Array) -> Array:
     """For each row, the t in [0, top] at which a rising function crosses 0, or else the nearer end.
 

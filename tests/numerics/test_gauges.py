@@ -14,6 +14,7 @@ from numerics.gauges.roots import RootFinder
 N = 36
 ARGUMENTS = {"weighted": "(weights=1+j/N)", "group": "(size=4)", "ksupport": "(k=5)"}
 SPECS = [name + ARGUMENTS.get(name, "") for name in CATALOGUE]
+SPECS = [spec for spec in SPECS if make_gauge(spec, N).exact_prox]  # test_splitting.py has the others
 SPECS += ["nuclear(rows=4)", "nuclear(rows=9)", "slope(weights=j<=3)", "ksupport(k=1)", "ksupport(k=N)"]
 
 

@@ -31,7 +31,8 @@ def build(name, N):
     return make_gauge(HalfPenalised if name == "own" else name + ARGUMENTS.get(name, ""), N)
 
 
-every_gauge = pytest.mark.parametrize("name", [*CATALOGUE, "own"])
+SERVED = [name for name in CATALOGUE if build(name, 36).exact_prox]  # test_splitting.py has the others
+every_gauge = pytest.mark.parametrize("name", [*SERVED, "own"])
 
 
 def as_cvxpy(name, gauge, x):
@@ -242,7 +243,7 @@ def test_batches_in_mixed_precision_agree_with_single_solves():
         assert fits["qp"].loss == pytest.approx(alone, rel=ACCURACY)
 
 
-@pytest.mark.parametrize("name", CATALOGUE)
+@pytest.mark.parametrize("name", SERVED)
 def test_tuned_ls_risk_is_the_predicted_one(name):
     N, s = {"nuclear": (144, 3), "l2": (100, 3), "linf": (144, 40)}.get(name, (200, 40 if name != "group" else 12))
     gauge = build(name, N)
@@ -338,7 +339,7 @@ def test_a_tiny_ball_is_met_where_it_is_most_aligned_with_the_correlations(name,
         assert (fits.gauge[0] / tau, b @ fits.x[0] / tau) == pytest.approx((1, gauge.polar(b)), rel=ACCURACY)
 
 
-@pytest.mark.parametrize("name", [name for name in CATALOGUE if name != "tv"])
+@pytest.mark.parametrize("name", [name for name in SERVED if name != "tv"])
 @pytest.mark.parametrize("shortfall", [1e-6, 1e-8])
 @pytest.mark.parametrize("amplitude", [0, 1])
 def test_just_below_the_largest_lambda_the_minimiser_is_one_atom(name, shortfall, amplitude):
