@@ -116,7 +116,7 @@ class _Batch:
             states.rescale(state.rho, problem.system.rows)
             states.put(rows[passed], state[passed], problem.system.rows)
             tied = passed & self._tied(problem, state) & (not program.limits_residual)
-            for k in np.flatnonzero(passed):
+            for k in np.flatnonzero(passed).tolist():
                 one, slack = (problem[[k]], state[[k]]), limit if tied[k] and program.limits_gauge else None
                 if found := self._least_gauge(*one) if tied[k] else one[1]:
                     self._record(one[0], found, fits[rows[k]], i, slack)

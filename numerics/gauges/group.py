@@ -44,7 +44,7 @@ class Group(FullGauge):
 
     def lift(self, layout: Layout, image: Image) -> Atom:
         places = np.arange(height(image))
-        return layout.leaf(Groups(0.0 * places, labels=places // self.size), image)
+        return layout.leaf(Groups(np.zeros(len(places)), labels=places // self.size), image)
 
     def parts(self, x: Array, blur: float = 0.0) -> int:
         return int(np.count_nonzero((np.abs(x) > blur).reshape(-1, self.size) @ np.ones(self.size)))

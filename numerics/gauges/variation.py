@@ -85,7 +85,8 @@ class Chains(Atom):
         return int(np.count_nonzero(np.abs(self.jumps) > blur))
 
     def path(self, V: Array) -> Path:
-        V, last = np.ascontiguousarray(V), {}
+        V = np.ascontiguousarray(V)
+        last: dict[bytes, tuple[Array, Array, Array]] = {}
 
         def solved(t: Array) -> tuple[Array, Array, Array]:
             if (key := t.tobytes()) not in last:

@@ -16,10 +16,13 @@ _WIDEST_RATIO = 4.0**10
 class Iteration:
     """Call `advance` until `step`, which belongs to `state`, is short enough. `keep` drops the rows that are done."""
 
-    def __init__(self, problem: Problem, state: State, *, accelerate: bool = True, adapt: bool = True) -> None:
-        self.problem, self.state, self.memory = problem, state, _MEMORY * accelerate
+    history: list[Array]
+    last: list[Array]
+
+    def __init__(self, problem: Problem, state: State) -> None:
+        self.problem, self.state = problem, state
         self.step, self.count = problem.step(state), 0
-        self.review = self.wait = _FIRST_REVIEW if adapt else np.inf
+        self.review = self.wait = float(_FIRST_REVIEW)
         self.cold = not state.e.any()
         self._restart()
         self.mark = self._position()
@@ -37,8 +40,7 @@ class Iteration:
         state, step, n = self.state, self.step, self.problem.system.size
         de = step.removed - state.e
         target = np.concatenate([state.w + _RELAXATION * step.dw, state.e + _RELAXATION * de], axis=1)
-        if self.memory:
-            target = self._extrapolate(target, de)
+        target = self._extrapolate(target, de)
         state.w, state.e = target[:, :n], target[:, n:]
         self.step = self.problem.step(state)
 
@@ -46,7 +48,7 @@ class Iteration:
         count, width = len(self.state.w), self.state.w.shape[1] + self.state.e.shape[1]
         self.filled, self.last = 0, []
         # Differences of steps and of targets, and the Gram matrix of the former. They need only a few digits.
-        shapes = (self.memory, width), (self.memory, width), (self.memory, self.memory)
+        shapes = (_MEMORY, width), (_MEMORY, width), (_MEMORY, _MEMORY)
         self.history = [np.zeros((count, *shape), kind) for shape, kind in zip(shapes, "ffd", strict=True)]
 
     def _extrapolate(self, target: Array, de: Array) -> Array:
@@ -59,7 +61,7 @@ class Iteration:
         last, self.last = self.last, [move, weighted, target, step.length.copy(), unit]
         if not last:
             return target
-        slot, self.filled = self.filled % self.memory, self.filled + 1
+        slot, self.filled = self.filled % _MEMORY, self.filled + 1
         np.divide(move - last[0], unit, out=steps[:, slot], casting="same_kind")
         np.divide(target - last[2], unit, out=targets[:, slot], casting="same_kind")
         probes = np.empty((len(move), 2, move.shape[1]), "f")
@@ -69,7 +71,7 @@ class Iteration:
         gram[:, slot] = gram[:, :, slot] = products[:, 0]
         # The second part of the ridge keeps a steady drift, whose steps differ only by rounding, from a wild leap.
         ridge = 1e-6 * np.abs(gram.diagonal(0, 1, 2)) + 1e-9 * (step.length[:, None] / unit) ** 2 + 1e-100
-        mix = np.linalg.solve(gram + ridge[:, :, None] * np.eye(self.memory), products[:, 1, :, None])
+        mix = np.linalg.solve(gram + ridge[:, :, None] * np.eye(_MEMORY), products[:, 1, :, None])
         result = target - (mix.mT.astype("f") @ targets)[:, 0] * unit
         if (undone := ~(step.length <= _SETBACK * last[3])).any():
             result[undone] = last[2][undone]

@@ -30,13 +30,13 @@ Goal: TypeAlias = Callable[[Indices, Problem, State, Step], Mask]
 """Which of these rows of the batch need no more steps."""
 
 
-def pursue(problem: Problem, state: State, goal: Goal, *, accelerate: bool = True) -> Mask:
+def pursue(problem: Problem, state: State, goal: Goal) -> Mask:
     """Move each row of the state towards the goal, by ADMM and then by Newton's method. Returns which have met it."""
     system, rows = problem.system, np.arange(len(state.w))
     met = np.zeros(len(rows), dtype=bool)
     # By then ADMM has cost about as much as Newton's method would.
     budget = 200 + 2 * system.size if system.small else _LONG_RUN
-    run = Iteration(problem, state[rows], accelerate=accelerate)
+    run = Iteration(problem, state[rows])
     while True:
         met[rows] = done = goal(rows, run.problem, run.state, run.step)
         if (stop := done | ~np.isfinite(run.step.length) | (run.count >= budget)).any():
@@ -83,7 +83,8 @@ def minimise(problem: Problem, state: State, size: Callable[[Array], Array]) -> 
             break
     if (rows := np.flatnonzero(watch.settled & ~certified)).size:
         certified[rows] = isolated(problem[rows], state[rows], size)
-    return certified
+    # The tests are on the problem as it was rounded, whose minimiser may be this far from the true one.
+    return certified & (problem.rounding <= _RETURNED * size(state.w[:, : system.N]))
 
 
 def isolated(problem: Problem, state: State, size: Callable[[Array], Array]) -> Mask:
@@ -100,7 +101,8 @@ def isolated(problem: Problem, state: State, size: Callable[[Array], Array]) -> 
         return (lengths(state.w[:, :N] - home[rows]) <= _RETURNED * sizes[rows]) | (step.error <= EXACT)
 
     pursue(problem[twice], kicked, back)
-    return (lengths(kicked.w[:, :N] - home) <= _RETURNED * sizes).reshape(2, -1).all(axis=0)
+    one_way, other_way = np.split(lengths(kicked.w[:, :N] - home) <= _RETURNED * sizes, 2)
+    return one_way & other_way
 
 
 def _at_floor(problem: Problem, state: State, step: Step) -> Mask:

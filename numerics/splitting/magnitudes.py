@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -61,14 +61,13 @@ class OfMagnitudes(Atom):
 
     def _thresholded(self, at: Decomposition) -> Path:
         """Each magnitude loses t·w, or all that it has."""
-        w, rise = self.weights, []
+        w, rise = self.weights, cache(at.rise)
 
         def cut(t: Array) -> Array:
             return np.minimum(at.sizes, t[:, None] * w)
 
         def excess(t: Array) -> tuple[Array, Array]:
-            rise[:] = rise or [at.rise()]
-            gain, weights = rise[0] - t[:, None] * w, np.broadcast_to(w, self.sizes.shape)
+            gain, weights = rise() - t[:, None] * w, np.broadcast_to(w, self.sizes.shape)
             return np.maximum(gain, -self.sizes) @ weights, (gain > -self.sizes) @ (weights * weights)
 
         def derivative(t: Array) -> Derivative:

@@ -43,7 +43,7 @@ def _minimise(problem: Problem, state: State, epsilon: float) -> tuple[int, bool
     """One round, in place. Returns the number of steps, and whether they were enough."""
     system, rho, thresholds = problem.system, state.rho, state.thresholds.copy()
     weights = np.repeat(rho, system.rows)
-    metric = sum(r * stack.gram for r, stack in zip(rho, system.stacks, strict=True))
+    metric = rho[0] * system.stacks[0].gram + rho[1] * system.stacks[1].gram
     metric.flat[:: system.size + 1] += 1e-6 * np.where(metric.diagonal() > 0, metric.diagonal(), rho[1])
     start = S = problem.image(state.w) + state.e
     move, converged = np.zeros(system.size), False

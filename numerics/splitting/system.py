@@ -124,7 +124,7 @@ class Stack:
     @cached_property
     def gram(self) -> Array:
         """KᵀK."""
-        return sum(dense(K.T @ K) for K in self.explicit)
+        return np.asarray(sum(dense(K.T @ K) for K in self.explicit))
 
     @cached_property
     def sparse_bound(self) -> tuple[Matrix, bool]:

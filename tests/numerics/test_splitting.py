@@ -234,8 +234,15 @@ def test_dim_and_predicted_risk_of_a_rotated_l1_are_those_of_l1():
 
 @pytest.mark.parametrize(
     "spec",
-    ["tv2d", "analysis(l1, diff(order=3))", "l1 + tv", "max(l1, 2*linf)", "infconv(l1, 3*linf)", "analysis(l1, dct)"]
-    + [gauge("synthesis", "nonnegative", FRAME)],
+    [
+        "tv2d",
+        "analysis(l1, diff(order=3))",
+        "l1 + tv",
+        "max(l1, 2*linf)",
+        "infconv(l1, 3*linf)",
+        "analysis(l1, dct)",
+        gauge("synthesis", "nonnegative", FRAME),
+    ],
     ids=lambda spec: getattr(spec, "name", spec),
 )
 def test_the_tuned_loss_of_a_polyhedral_gauge_does_not_depend_on_a_small_eta(spec):
@@ -255,6 +262,12 @@ def test_twin_columns_get_the_exact_loss(gap, eta):
     found = splitting_losses(A, x0, eta, z, parameters, L1Family())
     assert found[np.isfinite(found)] == pytest.approx(expected[np.isfinite(found)], rel=1e-4)
     assert np.isfinite(found).all() or gap < 1e-2
+
+
+def test_a_point_that_the_rounding_of_the_signal_could_move_is_refused():
+    A, z = draw(m=20)
+    with pytest.raises(gc.Uncertified):
+        loss_curves(A, 1.0 * (np.arange(N) < 2), 1e-12, z, {"ls_offset": [0]}, "slope + l1")
 
 
 def test_slack_ls_and_zero_lambda_take_the_least_gauge():
