@@ -121,7 +121,9 @@ def loss_curves(
     if draws.ndim != 2 or draws.shape[1] != m:
         raise InputError(f"shapes do not match: noise must be (draws, {m}), as A has {m} rows, but is {draws.shape}")
     if (size := f.value(signal)) == inf:
-        raise InputError("the gauge of x0 is infinite: x0 is outside its domain (a non-negative one, say)")
+        raise InputError(
+            "the gauge of x0 is infinite: x0 is outside its domain; a non-negative gauge needs a non-negative signal"
+        )
     if not isinstance(parameters, Mapping):
         raise InputError("give the parameters by program, as in {'qp': [0.1, 0.2]}")
     requests = {key: _checked(key, given, size) for key, given in parameters.items()}

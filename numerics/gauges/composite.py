@@ -50,8 +50,9 @@ class Composite(FullGauge):
     def lift(self, layout: Layout, image: Image) -> Atom:
         """Enter this gauge of the image in the layout."""
 
-    @cached_property
+    @property
     def lifted(self) -> "Lifted":
+        """Kept outside the gauge, which workers must be able to pickle."""
         return lifted(self, self.N)
 
     @property

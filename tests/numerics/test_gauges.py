@@ -170,7 +170,7 @@ def test_l1_allocates_nothing():
         ("l1(size=2)", 36, "no arguments"),
         ("nuclear", 35, "not a square"),
         ("ksupport(k=0)", 36, "whole number"),
-        ("weighted(weights=j-1)", 36, "positive"),
+        ("weighted(weights=j-2)", 36, "not be negative"),
         ("slope(weights=j)", 36, "never increase"),
         ("slope", 10**10, "too large"),
         (object(), 36, "no value or prox"),
