@@ -6,7 +6,7 @@ from pkgutil import walk_packages
 import numpy as np
 
 import numerics
-from numerics.engines.compiled import jit
+from numerics.compiled import jit
 from numerics.engines.thresholding import step
 
 for module in walk_packages(numerics.__path__, "numerics."):

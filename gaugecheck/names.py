@@ -3,10 +3,20 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 from gaugecheck.errors import InputError, unknown
 from gaugecheck.syntax import call
+
+
+def entries(package: str, kind: type) -> dict[str, Any]:
+    """The subclasses of `kind` that have a `name` of their own, from every file of a package."""
+    top = import_module(package)
+    modules = [top, *(import_module(f"{package}.{file.name}") for file in iter_modules(top.__path__))]
+    classes = [item for module in modules for item in vars(module).values() if isinstance(item, type)]
+    return {vars(item)["name"]: item for item in classes if "name" in vars(item) and issubclass(item, kind)}
 
 
 def look_up(kind: str, spec: str, table: Mapping[str, Callable[..., Any]]) -> tuple[str, dict[str, str]]:

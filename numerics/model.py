@@ -6,16 +6,17 @@ from functools import lru_cache
 
 from numpy.typing import ArrayLike
 
-from numerics import formulas
-from numerics.candidates import Pilot, pilot
-from numerics.draw import Draw, Sample
+from numerics.asymptotics import formulas
 from numerics.engines import choice
+from numerics.engines.choice import LARGEST_SIZE
 from numerics.formulations import Program
 from numerics.problem import Array
 from numerics.requests import ProgramName, as_request
+from numerics.sampling.draw import Draw, Sample
 from numerics.signal_law import SignalLaw
+from numerics.tuning.candidates import Pilot, pilot
 
-__all__ = ["Draw", "Model", "Sample", "paired"]
+__all__ = ["LARGEST_SIZE", "Draw", "Model", "Sample", "paired"]
 
 
 class Model(choice.Solvable):

@@ -16,7 +16,7 @@ from checks.report.folder import Files, Report
 from checks.report.formats import as_csv, as_frame, as_json
 from gaugecheck.escapes import printable
 from numerics.formulations import PROGRAMS, QP, Program
-from numerics.tuning import GridSearch
+from numerics.tuning.search import GridSearch
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -13,7 +13,7 @@ from numerics.formulations import BP, LS, QP, Program
 from numerics.gauges.base import norm
 from numerics.model import Draw
 from numerics.problem import Array
-from numerics.tuning import GridSearch
+from numerics.tuning.search import GridSearch
 
 LARGE = 2000  # rows and columns, beyond which one solve too far costs more than several further rounds
 _BEYOND = 1e6  # so far past both scales, a parameter stands for infinity

@@ -6,9 +6,9 @@ import numpy as np
 
 from checks.experiment import Measured
 from checks.grid import Point
-from numerics.draw import Draw, Sample, fit_draws
 from numerics.formulations import LS, Program
 from numerics.problem import Fits
+from numerics.sampling.draw import Draw, Sample, fit_draws
 
 
 def losses(at: Point, samples: Iterable[Sample]) -> Measured:

@@ -18,7 +18,7 @@ from numerics.engines import choice, path
 from numerics.formulations import QP, Program
 from numerics.model import Draw
 from numerics.problem import Array
-from numerics.tuning import GridSearch, RiskCurve
+from numerics.tuning.search import GridSearch, RiskCurve
 
 _PILOT_STEP, _STEP, _CEILING = 0.13, 0.25, 1.05  # in the heights of `RiskCurve`
 _PATH_CEILING = 1.4  # a pilot overshoots where a further round would have to trace every path again

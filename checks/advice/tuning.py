@@ -10,7 +10,7 @@ from checks.inference import confidence
 from checks.results import finite
 from numerics.formulations import Program
 from numerics.problem import Array
-from numerics.tuning import GridSearch
+from numerics.tuning.search import GridSearch
 
 CONFIDENCE = 0.99
 Range: TypeAlias = tuple[float, float | None]

@@ -12,7 +12,7 @@ from checks.experiment.bracket import Bracket, join
 from checks.experiment.definition import Experiment, Measured
 from checks.grid import Point
 from numerics.model import Model, Sample
-from numerics.tuning import RiskCurve
+from numerics.tuning.search import RiskCurve
 
 _LEVEL = 1e-3  # risks within this share of the least show that it has stopped falling
 

@@ -15,9 +15,9 @@ from checks.conjecture.values import Scope, formula
 from checks.experiment.facts import BeyondTransition, Lookup, OutOfReach
 from checks.grid import Grid
 from checks.inference import far
+from numerics.asymptotics.low_noise import SparseCone, sparse_cone
 from numerics.cones import magnitudes_of
 from numerics.formulations import LS, QP
-from numerics.low_noise import SparseCone, sparse_cone
 from numerics.models.part import as_part
 from numerics.specification import PARTS
 from theory.symbols import inputs

@@ -30,7 +30,7 @@ from gaugecheck.errors import InputError, blaming, unknown
 from gaugecheck.syntax import plain
 from numerics.models.operators import Operator
 from numerics.models.part import table as parts_of
-from numerics.models.source import Source
+from numerics.models.source import Provided
 from theory import Claim
 from theory.language.parsing import CONSTANTS
 from theory.statement import Always, relation_of
@@ -194,7 +194,9 @@ def _refuse_vague(conjecture: Conjecture, said: Statements, keys: Keys) -> None:
     for name, entry in conjecture.measure.items():
         if entry.parameter == "best" and f"{name}.parameter" in said.names:
             raise InputError(f"claim: {name}.parameter is a noisy choice among a few candidates, and has no interval")
-    signals = [signal for signal in keys.get("signal", []) if values.names_a_file(signal) or isinstance(signal, Source)]
+    signals = [
+        signal for signal in keys.get("signal", []) if values.names_a_file(signal) or isinstance(signal, Provided)
+    ]
     formulas = [option for options in keys.values() for option in options if isinstance(option, sp.Expr)]
     formulas += [
         values.formula(entry.parameter) for entry in conjecture.measure.values() if isinstance(entry.parameter, str)

@@ -13,7 +13,8 @@ from checks.conjecture.schema import MODEL_KEYS, NUMBERS, Measure
 from checks.conjecture.values import Scope, formula, located
 from gaugecheck import hooks
 from gaugecheck.errors import InputError, blaming
-from numerics import formulas, prediction
+from numerics import prediction
+from numerics.asymptotics import formulas
 from numerics.formulations import PROGRAMS, Program
 from numerics.model import Model, paired
 from numerics.models.source import is_function

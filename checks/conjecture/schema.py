@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidat
 
 from gaugecheck.errors import InputError, unknown
 from numerics.formulations import PROGRAMS, Program
-from numerics.models.source import Source, source_of
+from numerics.models.source import Provided, source_of
 from numerics.quantities import LOSS, QUANTITIES, Quantity
 
 NUMBERS = ("N", "m", "s", "eta", "amplitude")
@@ -48,13 +48,13 @@ class Range(Section):
 
 
 def with_sources(value: Any) -> Any:
-    """A name or a list of names, in which each object has become a `Source`. Those of a sweep are numbered."""
+    """A name or a list of names, in which each object has become a `Provided`. Those of a sweep are numbered."""
     if isinstance(value, np.ndarray) and value.dtype.kind == "U":
         return value.tolist()
     if not isinstance(value, list | tuple):
         return os.fspath(value) if isinstance(value, str | os.PathLike) else source_of(value) or value
     listed = enumerate(map(with_sources, value), 1)
-    return [replace(item, label=f"{n}: {item}") if isinstance(item, Source) else item for n, item in listed]
+    return [replace(item, label=f"{n}: {item}") if isinstance(item, Provided) else item for n, item in listed]
 
 
 Name = Annotated[Any, BeforeValidator(with_sources)]

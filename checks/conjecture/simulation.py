@@ -20,7 +20,7 @@ from checks.experiment.facts import SHARE
 from checks.grid import CHOICE, Grid, describe
 from gaugecheck.errors import InputError, blaming
 from numerics.cones import mean_of
-from numerics.models.source import Source, label
+from numerics.models.source import Provided, label
 from theory import text
 
 BUDGET = {"quick": 50.0, "full": 1000.0}  # CPU seconds by the models' own estimates, which no machine changes
@@ -71,7 +71,7 @@ def _shown(name: str, scope: Scope) -> Any:
     if isinstance(value, str):
         return choice if names_a_file(choice) or str(scope.context.folder) in value else value
     return (
-        value if isinstance(value, Real | np.bool_ | None) else label(choice if isinstance(choice, Source) else value)
+        value if isinstance(value, Real | np.bool_ | None) else label(choice if isinstance(choice, Provided) else value)
     )
 
 

@@ -21,7 +21,7 @@ from gaugecheck.syntax import PATHS, call, is_call, unquoted
 from numerics.engines.choice import LARGEST_SIZE
 from numerics.models.part import Part, as_part
 from numerics.models.signals import SuppliedSignal
-from numerics.models.source import Source, implied_sizes, is_function
+from numerics.models.source import Provided, implied_sizes, is_function
 from numerics.signal_law import SignalLaw, signal_law
 from theory import evaluate, text
 from theory.language.parsing import parse_formula
@@ -215,10 +215,10 @@ class Scope(Mapping[str, Any]):
                 return self._specification(choice)
         if name == "fixed_matrix" and not isinstance(choice, bool | np.bool_):
             raise InputError(f"fixed_matrix is true or false, not {choice!r}")
-        if name in NAMES and not isinstance(choice, Source | Part | None):
+        if name in NAMES and not isinstance(choice, Provided | Part | None):
             raise InputError(f"{name} should be a name in quotes, not {choice!r}")
-        self.context.live |= isinstance(choice, Source) and choice.is_function
-        return choice.held if name == "gauge" and isinstance(choice, Source) else choice
+        self.context.live |= isinstance(choice, Provided) and choice.is_function
+        return choice.held if name == "gauge" and isinstance(choice, Provided) else choice
 
     def _specification(self, spec: str) -> str:
         """A gauge or law with its files found and its symbols replaced by their numbers."""

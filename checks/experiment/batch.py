@@ -19,7 +19,7 @@ from checks.experiment.table import Cell, Table
 from checks.grid import Grid, Point
 from gaugecheck.errors import InputError
 from numerics.model import Sample
-from numerics.seeding import numbered_sample
+from numerics.sampling.seeding import numbered_sample
 
 OMISSION = "draw.omission"
 _HIGH = " high"  # marks the upper end of a bracket in a stored batch

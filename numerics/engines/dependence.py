@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from numerics.compiled.blas import solve_shifted_gram
+from numerics.compiled.jit import kernel, load, matrix, real, vector
 from numerics.design import DEPENDENT
-from numerics.engines.compiled.blas import solve_shifted_gram
-from numerics.engines.compiled.jit import kernel, load, matrix, real, vector
 from numerics.gauges.base import Shrinkage, norm
 from numerics.gauges.face import Face
 from numerics.problem import Array, Mask

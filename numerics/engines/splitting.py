@@ -21,7 +21,7 @@ from numerics.splitting import certified
 from numerics.splitting.atoms import Huber, Multiple, Zero, lengths
 from numerics.splitting.magnitudes import Groups
 from numerics.splitting.problem import Problem, State, Step, Term
-from numerics.splitting.system import DATA, Layout, Stack, System, identity
+from numerics.splitting.system import DATA, Layout, NormalEquations, Stack, identity
 
 _BATCH_ENTRIES = 10**5  # of the draws that are solved together; Anderson's history takes 80 bytes for each
 _FAINT = 1e-6  # of h and z; a shorter x or h is resolved only as finely as one of this length
@@ -62,7 +62,7 @@ class _Setup:
             layout.add(residual)
         leaves = len(layout.leaves)
         gauge.lift(layout, x := [(0, identity(N))])
-        self.system, self.data = System(layout, leaves), Stack(layout.data[:leaves], m)
+        self.system, self.data = NormalEquations(layout, leaves), Stack(layout.data[:leaves], m)
         # Where a leaf's argument is x itself, its prox shows which entries are exactly 0.
         tops = zip(self.system.stacks[1].edges, layout.leaves[leaves:], strict=False)
         self.copies = [slice(top, top + N) for top, image in tops if len(image) == 1 and image[0][1] is x[0][1]]

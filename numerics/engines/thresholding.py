@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numerics.engines.compiled.jit import inner
+from numerics.compiled.jit import inner
 from numerics.problem import Array
 
 

@@ -1,5 +1,6 @@
 """Gauges: the catalogue, users' own, and the operations that derive from `value` and `prox`."""
 
+from gaugecheck.names import entries
 from numerics.gauges.base import FullGauge, Gauge
 from numerics.gauges.catalogue import CATALOGUE
 from numerics.gauges.custom import self_test
@@ -8,3 +9,5 @@ from numerics.gauges.group import Group
 from numerics.gauges.l1 import L1Family
 
 __all__ = ["CATALOGUE", "FullGauge", "Gauge", "Group", "L1Family", "gauge", "make_gauge", "self_test"]
+
+CATALOGUE.update(entries(__name__, FullGauge))

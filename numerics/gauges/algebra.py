@@ -15,6 +15,7 @@ from numerics.gauges.l1 import L1Family
 from numerics.gauges.nuclear import Nuclear
 from numerics.gauges.ordered import Maximum, Slope
 from numerics.gauges.transforms import Transform
+from numerics.gauges.variation import Chains, TotalVariation
 from numerics.models.signals import Signal
 from numerics.problem import Array
 from numerics.splitting.atoms import Atom, Multiple, Pair, Zero
@@ -99,8 +100,6 @@ class Analysis(Form):
     def lift(self, layout: Layout, image: Image) -> Atom:
         if not (self.D.chains and self.f == L1Family()):
             return self.f.lift(layout, mapped(self.D.matrix, image))
-        from numerics.gauges.variation import Chains  # on demand, since numba is slow to load
-
         first, *rest = (layout.leaf(Chains(np.zeros(M.shape[0]), n), mapped(M, image)) for M, n in self.D.chains)
         return Pair(np.append(first.u, rest[0].u), first, rest[0], largest=False) if rest else first
 
@@ -178,7 +177,7 @@ def added(N: int, f: FullGauge, g: FullGauge) -> FullGauge:
 
 
 def analysis(N: int, f: FullGauge, D: Transform) -> FullGauge:
-    return total_variation(N) if f == L1Family() and D.key == ("diff", N, 1) else Analysis(N, f, D)
+    return TotalVariation() if f == L1Family() and D.key == ("diff", N, 1) else Analysis(N, f, D)
 
 
 def synthesis(N: int, f: FullGauge, D: Transform) -> FullGauge:
@@ -212,13 +211,6 @@ def polar(N: int, f: FullGauge) -> FullGauge:
         case Synthesis():
             return Analysis(N, polar(f.D.matrix.shape[1], f.f), f.D.T)
     return Polar(N, f)
-
-
-def total_variation(N: int) -> FullGauge:
-    # Imported on demand, since numba is slow to load.
-    from numerics.gauges.variation import TotalVariation
-
-    return TotalVariation()
 
 
 def _weights(N: int, f: L1Family) -> Array:

@@ -17,6 +17,7 @@ from numerics.gauges.group import Euclidean, Group
 from numerics.gauges.l1 import L1Family
 from numerics.gauges.nuclear import Nuclear
 from numerics.gauges.ordered import KSupport, Maximum, Slope
+from numerics.gauges.variation import TotalVariation
 from numerics.problem import Array
 
 MAX_STORED = 10**8
@@ -111,7 +112,7 @@ CATALOGUE: dict[str, Callable[..., FullGauge]] = {
     "l2": lambda N: Euclidean(N),
     "linf": lambda N: Maximum(np.eye(1, stored(N))[0]),
     "slope": _slope,
-    "tv": algebra.total_variation,
+    "tv": lambda N: TotalVariation(),
     "tv2d": _image_variation,
     "ksupport": lambda N, k: KSupport(count("k", k, N)),
 }

@@ -17,7 +17,7 @@ from numerics.problem import Array, Uncertified
 from numerics.splitting import certified
 from numerics.splitting.atoms import Atom, Huber, Zero, lengths
 from numerics.splitting.problem import Problem, State, Term
-from numerics.splitting.system import Image, Layout, System, identity
+from numerics.splitting.system import Image, Layout, NormalEquations, identity
 
 _OUTSIDE = 1e-9  # relative; a point that is nearer to the domain is in it, as a solver's answer may be
 _KINK = 16 * EPSILON  # relative to the largest entry of Kx; what is nearer to a kink was rounded off it
@@ -126,7 +126,7 @@ class Lifted:
         layout = Layout(N)
         layout.add(x := [(0, identity(N))])
         self.atom, self.N = gauge.lift(layout, x), N
-        self.system = System(layout, 1)
+        self.system = NormalEquations(layout, 1)
         self.K = self.system.stacks[1]
         self._anchor = lru_cache(maxsize=16)(self._decomposed)
         self.rho = np.ones(2)  # that suited the last sample

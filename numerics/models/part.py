@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import Any, ClassVar, TypeAlias
 
 from numpy.random import Generator
@@ -13,9 +11,9 @@ from numpy.random import Generator
 from gaugecheck import arrays, hooks
 from gaugecheck.arithmetic import calculate
 from gaugecheck.errors import InputError, blaming
-from gaugecheck.names import look_up
+from gaugecheck.names import entries, look_up
 from numerics.design import as_finite
-from numerics.models.source import Source, label, source_of
+from numerics.models.source import Provided, label, source_of
 
 At: TypeAlias = Mapping[str, Any]
 """The model's symbols: N, m, s, eta and amplitude, and the user's own."""
@@ -51,7 +49,7 @@ class Part:
 class Supplied(Part):
     """The user's own array or function, of which nothing is assumed."""
 
-    source: Source
+    source: Provided
     at: tuple[tuple[str, Any], ...] = ()  # what a function is given
 
     def __post_init__(self) -> None:
@@ -91,10 +89,7 @@ class Supplied(Part):
 @cache
 def table(kind: type[Part]) -> dict[str, Any]:
     """The classes of signals, operators, noise or observations, by name."""
-    package = import_module(kind.__module__)
-    modules = [import_module(f"{kind.__module__}.{file.name}") for file in iter_modules(package.__path__)]
-    classes = [item for module in [package, *modules] for item in vars(module).values() if isinstance(item, type)]
-    return {item.name: item for item in classes if issubclass(item, kind) and "name" in vars(item)}
+    return entries(kind.__module__, kind)
 
 
 def as_part(given: Any, supplied: type[Supplied], at: At) -> Any:

@@ -18,7 +18,7 @@ from numerics.design import as_finite
 
 
 @dataclass(frozen=True)
-class Source:
+class Provided:
     """Equal sources give the same numbers, so a source can key a cache, and its repr the store."""
 
     label: str  # the `file` or `file.py:name`, or a few words for an object
@@ -46,16 +46,16 @@ class Source:
         return _checked(f"the result of {self}", result)
 
 
-def source_of(given: Any) -> Source | None:
+def source_of(given: Any) -> Provided | None:
     """The source that a setting stands for, or None if it is a name or one of our own objects."""
     given = os.fspath(given) if isinstance(given, os.PathLike) else given
     if isinstance(given, str) and "." in given and hooks.is_hook(given):
-        return Source(given, True, age=age(given.rpartition(":")[0]))
+        return Provided(given, True, age=age(given.rpartition(":")[0]))
     if isinstance(given, str) and "." in given and arrays.is_array_file(given):
-        return Source(given, False, age=age(arrays.split(given)[0]))
+        return Provided(given, False, age=age(arrays.split(given)[0]))
     if callable(given) or hasattr(given, "prox"):
         is_function = not hasattr(given, "matvec")
-        return given if isinstance(given, Source) else Source(label(given), is_function, uuid4().hex, held=given)
+        return given if isinstance(given, Provided) else Provided(label(given), is_function, uuid4().hex, held=given)
     if not isinstance(given, list | tuple) and not getattr(given, "shape", ()):
         return None
     copy = _checked(f"the {label(given)}", given, order="C")
@@ -64,16 +64,16 @@ def source_of(given: Any) -> Source | None:
     digest = sha256(repr(copy.shape).encode())
     for part in _stored(copy):
         digest.update(part)
-    return Source(label(given), False, digest.hexdigest(), held=copy.reshape(-1, copy.shape[-1]))
+    return Provided(label(given), False, digest.hexdigest(), held=copy.reshape(-1, copy.shape[-1]))
 
 
 def is_function(given: Any) -> bool:
-    return given.is_function if isinstance(given, Source) else isinstance(given, str) and hooks.is_hook(given)
+    return given.is_function if isinstance(given, Provided) else isinstance(given, str) and hooks.is_hook(given)
 
 
 def label(value: Any) -> str:
     """A few words for a report: an object's name or kind, and its shape."""
-    if isinstance(value, str | Source | os.PathLike) or hasattr(value, "live"):
+    if isinstance(value, str | Provided | os.PathLike) or hasattr(value, "live"):
         return str(value)
     shape = "×".join(map(str, getattr(value, "shape", ())))
     kind = "operator" if hasattr(value, "matvec") else "sparse matrix" if hasattr(value, "tocsc") else "array"
@@ -121,6 +121,6 @@ def _checked(name: str, value: Any, order: Any = "K") -> Any:
 
 
 @lru_cache(maxsize=8)
-def _read(source: Source, flat: bool) -> Any:
+def _read(source: Provided, flat: bool) -> Any:
     array = arrays.read_vector(source.label) if flat else arrays.read_matrix(source.label, keep_sparse=True)
     return frozen(array if isinstance(array, np.ndarray) else _checked(source.label, array))

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from numerics.draw import Draw
 from numerics.problem import Array, Fits, SparseSolution
+from numerics.sampling.draw import Draw
 
 ROUNDING = 1e-9  # of the data; a length that should be 0 comes out below this
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from numerics.draw import Draw
 from numerics.problem import Array, Fits
 from numerics.quantities.base import ROUNDING, Quantity
+from numerics.sampling.draw import Draw
 
 RECOVERY = 1e-6  # of ‖x₀‖; an error this small counts as none
 

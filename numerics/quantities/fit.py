@@ -1,7 +1,7 @@
 """How well Ax fits the signal and the data."""
 
-from numerics.draw import Draw
 from numerics.quantities.base import ROUNDING, Quantity
+from numerics.sampling.draw import Draw
 
 
 class PredictionLoss(Quantity):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from numerics.draw import Draw
 from numerics.problem import Array, Fits
 from numerics.quantities.base import Quantity
+from numerics.sampling.draw import Draw
 
 
 class GaugeValue(Quantity):

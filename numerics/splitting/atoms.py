@@ -59,7 +59,7 @@ class Atom(ABC):
 
     def dual(self) -> "Atom":
         """The polar gauge."""
-        return Polar(self.u, self)
+        return PolarAtom(self.u, self)
 
     def parts(self, blur: float) -> int:
         """The entries, groups or singular values of u that are farther than `blur` from a kink."""
@@ -141,7 +141,7 @@ class Multiple(Atom):
 
 
 @dataclass(frozen=True, eq=False)
-class Polar(Atom):
+class PolarAtom(Atom):
     """The polar of a G with origin 0. Its prox removes the projection onto G ≤ t, whose threshold is its value."""
 
     inner: Atom

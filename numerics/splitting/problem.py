@@ -9,7 +9,7 @@ import numpy as np
 from numerics.problem import Array, Indices, Mask
 from numerics.splitting.atoms import EPSILON, Atom, Derivative, Path, lengths
 from numerics.splitting.roots import rising_root
-from numerics.splitting.system import System
+from numerics.splitting.system import NormalEquations
 
 _ENDLESS = 1e60  # a threshold that leaves nothing for a gauge to measure
 
@@ -100,7 +100,7 @@ class Step(NamedTuple):
 class Problem:
     """Minimise the two terms, at K₀w + b and at K₁w, for each row b of `shifts`."""
 
-    system: System
+    system: NormalEquations
     terms: tuple[Term, Term]
     shifts: Array
     least: Array  # for each row, a size of Kw below which it is as good as 0

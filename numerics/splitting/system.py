@@ -157,7 +157,7 @@ class Stack:
         return H
 
 
-class System:
+class NormalEquations:
     """K₀ for the misfit and K₁ for the gauge, with factorisations that every draw and parameter shares."""
 
     def __init__(self, layout: Layout, misfit_leaves: int) -> None:

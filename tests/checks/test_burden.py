@@ -12,9 +12,9 @@ from checks.experiment.table import Cell, Table
 from checks.grid import grid
 from checks.inference.judge import Judge, overall
 from numerics import Model, make_gauge
+from numerics.asymptotics.low_noise import SparseCone
 from numerics.cones import descent_cone
 from numerics.gauges.magnitudes import Magnitudes
-from numerics.low_noise import SparseCone
 from theory import Claim
 from theory.berk import PAPER
 from theory.language.parsing import parse_claim, parse_trend

@@ -6,7 +6,7 @@ import pytest
 import checks
 import numerics
 from gaugecheck.errors import InputError
-from numerics import formulas
+from numerics.asymptotics import formulas
 from numerics.model import Model
 
 MODEL = {"N": 60, "m": 40, "s": 2, "eta": 1e-3}

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from numerics.tuning import GridSearch, RiskCurve
+from numerics.tuning.search import GridSearch, RiskCurve
 
 
 @pytest.mark.parametrize("best", [1e-3, 1.0, 300.0])

@@ -13,9 +13,8 @@ from scipy import special
 
 from checks.grid import Point
 from checks.papers.berk.numerics.spectra import smallest_uniforms
-from numerics.engines.choice import LARGEST_SIZE
 from numerics.gauges.magnitudes import Magnitudes
-from numerics.model import Model, Sample
+from numerics.model import LARGEST_SIZE, Model, Sample
 from numerics.problem import Array
 
 ENTRIES = 20_000  # drawn for one value, over as many losses as that allows, which makes all sizes equally precise

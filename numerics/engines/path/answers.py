@@ -4,8 +4,8 @@ from math import inf, sqrt
 
 import numpy as np
 
+from numerics.compiled.jit import flag, indices, inner, integer, kernel, largest, matrix, real, vector
 from numerics.design import DEPENDENT
-from numerics.engines.compiled.jit import flag, indices, inner, integer, kernel, largest, matrix, real, vector
 from numerics.engines.dependence import in_span, independent
 from numerics.engines.path.columns import Columns
 from numerics.engines.path.segment import LARGEST_BLUR, Lasso, Segment

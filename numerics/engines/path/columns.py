@@ -6,8 +6,8 @@ from hashlib import blake2b
 
 import numpy as np
 
+from numerics.compiled import products
 from numerics.design import Design
-from numerics.engines.compiled import products
 from numerics.problem import Array, Indices
 
 LARGEST_GRAM = 14_000  # columns; 1.6 GB

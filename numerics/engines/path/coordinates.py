@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics.engines.compiled.blas import solve_shifted_gram
-from numerics.engines.compiled.jit import inner, largest
-from numerics.engines.compiled.matrix import dot, subtract
+from numerics.compiled.blas import solve_shifted_gram
+from numerics.compiled.jit import inner, largest
+from numerics.compiled.matrix import dot, subtract
 from numerics.problem import Array, Indices
 
 PATIENCE = 6  # sweeps, in which the steps must shrink tenfold

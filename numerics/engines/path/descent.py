@@ -7,8 +7,7 @@ from math import inf, sqrt
 
 import numpy as np
 
-from numerics.design import Design
-from numerics.engines.compiled.jit import (
+from numerics.compiled.jit import (
     fixed_matrix,
     flag,
     indices,
@@ -20,7 +19,8 @@ from numerics.engines.compiled.jit import (
     smallest,
     vector,
 )
-from numerics.engines.compiled.matrix import dot, fetch, hold_above, opened, set_correlations, set_residual, storage
+from numerics.compiled.matrix import dot, fetch, hold_above, opened, set_correlations, set_residual, storage
+from numerics.design import Design
 from numerics.engines.dependence import independent
 from numerics.engines.path.coordinates import WorkingLasso, active_columns, minimise
 from numerics.gauges import FullGauge

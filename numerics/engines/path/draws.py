@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from numerics.compiled.jit import load
 from numerics.design import Design
-from numerics.engines.compiled.jit import load
 from numerics.engines.path.answers import INFEASIBLE
 from numerics.engines.path.columns import Columns, SparseColumns
 from numerics.engines.path.homotopy import trace

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
+from numerics.compiled.jit import flag, integer, kernel, largest, matrix, real, smallest, vector
 from numerics.design import DEPENDENT
-from numerics.engines.compiled.jit import flag, integer, kernel, largest, matrix, real, smallest, vector
 from numerics.engines.path.columns import Columns
 from numerics.engines.path.segment import LARGEST_BLUR, POLISHED, Assessment, Lasso, Segment
 from numerics.engines.path.tableau import Tableau

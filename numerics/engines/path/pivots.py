@@ -4,8 +4,8 @@ from math import sqrt
 
 import numpy as np
 
-from numerics.engines.compiled.blas import times_symmetric
-from numerics.engines.compiled.jit import flag, indices, inner, integer, kernel, largest, matrix, real, stack, vector
+from numerics.compiled.blas import times_symmetric
+from numerics.compiled.jit import flag, indices, inner, integer, kernel, largest, matrix, real, stack, vector
 from numerics.engines.path.answers import PathFits, level
 from numerics.engines.path.segment import LARGEST_BLUR, Lasso, Segment
 from numerics.engines.path.tableau import Tableau

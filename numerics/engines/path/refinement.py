@@ -13,9 +13,9 @@ import numpy as np
 from mpmath import MPContext
 from scipy.linalg import cho_solve, qr
 
+from numerics.compiled.jit import load
+from numerics.compiled.pairs import add_multiple, add_product, inner_product, pair
 from numerics.design import DEPENDENT, Design
-from numerics.engines.compiled.jit import load
-from numerics.engines.compiled.pairs import add_multiple, add_product, inner_product, pair
 from numerics.engines.dependence import in_span
 from numerics.engines.path.answers import ALLOWED, AT_SIGNAL, BP, LS, MARGIN, QP, RESOLUTION, SQRT, PathFits, multiplier
 from numerics.engines.path.units import Units

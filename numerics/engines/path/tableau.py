@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from numerics.engines.compiled.blas import add_squares, times_symmetric
-from numerics.engines.compiled.jit import indices, kernel, matrix, vector
+from numerics.compiled.blas import add_squares, times_symmetric
+from numerics.compiled.jit import indices, kernel, matrix, vector
 from numerics.engines.path.columns import Columns
 from numerics.problem import Array, Indices
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from numerics import formulations
-from numerics.engines.compiled.jit import flag, indices, inner, integer, kernel, largest, matrix, real, smallest, vector
+from numerics.compiled.jit import flag, indices, inner, integer, kernel, largest, matrix, real, smallest, vector
 from numerics.engines.path.answers import BP, LS, QP, SQRT, PathFits
 from numerics.gauges import FullGauge, L1Family
 from numerics.problem import Array, Fits, Indices, Mask, SparseSolution

@@ -110,7 +110,7 @@ class DenseSystem(MatrixSystem):
     @cached_property
     def storage(self) -> tuple[Array, Array, Indices]:
         """A as the compiled loops take it. The draws share its copies of columns."""
-        from numerics.engines.compiled.matrix import storage  # on demand, since numba is slow to load
+        from numerics.compiled.matrix import storage  # on demand, since numba is slow to load
 
         return storage(self.A)
 

@@ -14,7 +14,7 @@ from theory.exact.balls import Number
 from theory.exact.intervals import Interval
 from theory.proof.normal_form.factors import plain_sign
 from theory.proof.normal_form.functions import substituted
-from theory.proof.normal_form.terms import Atom, Smooth, alone, constant, is_natural, variable
+from theory.proof.normal_form.terms import Indeterminate, Smooth, alone, constant, is_natural, variable
 
 # Where a range is sampled, as distances from its lower end. Claims tend to be tight at the ends and near 1.
 _OUTWARD = [*map(fmpq, ("101/100", "5/4", "3/2", 2, 3, 4, 6, 10, 20, 50, 200, 1000, 10**4, 10**6, 10**9, 10**15))]
@@ -83,15 +83,15 @@ class Region:
     `facts` are signs that cut the box down further, of terms that could not be solved for any variable.
     """
 
-    ranges: Mapping[Atom, Extent]
+    ranges: Mapping[Indeterminate, Extent]
     values: Mapping[Hashable, Smooth] = field(default_factory=dict)
     facts: tuple[tuple[Smooth, int], ...] = ()
 
     @cached_property
-    def box(self) -> tuple[tuple[Atom, Extent], ...]:
+    def box(self) -> tuple[tuple[Indeterminate, Extent], ...]:
         return tuple(sorted(self.ranges.items()))
 
-    def variable(self, name: str) -> Atom:
+    def variable(self, name: str) -> Indeterminate:
         return next(x for x in self.ranges if x == name)
 
     def about(self, term: Smooth) -> "Region":
@@ -118,7 +118,7 @@ class Region:
         for index in range(1, SCATTERED + 1):
             yield tuple(DISTANCES[index * stride % 10**6 * len(DISTANCES) // 10**6] for stride in strides)
 
-    def samples(self) -> list[dict[Atom, Number]]:
+    def samples(self) -> list[dict[Indeterminate, Number]]:
         """Points of the box, in order if it has one side."""
         points = (tuple(r.at(d) for (_, r), d in zip(self.box, row, strict=True)) for row in self.distances())
         return [dict(zip(sorted(self.ranges), point, strict=True)) for point in dict.fromkeys(points)]
@@ -139,7 +139,7 @@ class Region:
         region, x = self.with_variable(sides, name)
         return region.with_value(name, x)
 
-    def put(self, x: Atom, value: Smooth) -> "Region":
+    def put(self, x: Indeterminate, value: Smooth) -> "Region":
         """The region on which x has that value."""
         return Region(
             {other: sides for other, sides in self.ranges.items() if other != x or x in value.variables},
@@ -147,7 +147,7 @@ class Region:
             tuple((substituted(term, {x: value}), sign) for term, sign in self.facts),
         )
 
-    def within(self, x: Atom, sides: Extent) -> "Region":
+    def within(self, x: Indeterminate, sides: Extent) -> "Region":
         """The region on which x has that range. A negative variable becomes minus a positive one."""
         if sides.is_point:
             return self.put(x, constant(sides.low))
@@ -157,7 +157,7 @@ class Region:
         region, new = self.with_variable(sides, str(x))
         return region.put(x, new)
 
-    def between(self, x: Atom, low: Smooth | None, high: Smooth | None) -> "Region":
+    def between(self, x: Indeterminate, low: Smooth | None, high: Smooth | None) -> "Region":
         """The region on which the real x lies strictly between two terms, of which the first is the less."""
         if all(end is None or end.rational is not None for end in (low, high)):
             first, last = (None if end is None else end.rational for end in (low, high))
@@ -171,7 +171,7 @@ class Region:
         region, u = self.with_variable(Extent(fmpq(scaled), None))
         return region.put(x, end * u if scaled else end + u * side)
 
-    def faces(self, x: Atom) -> list["Region"]:
+    def faces(self, x: Indeterminate) -> list["Region"]:
         """The open range of x, with all its real numbers, and its ends."""
         low, high, _ = self.ranges[x]
         ends = [self.put(x, constant(end)) for end in (low, high) if end is not None]
@@ -180,7 +180,7 @@ class Region:
     def is_integer(self, term: Smooth) -> bool:
         """Whether the term is a polynomial in whole variables, with whole coefficients."""
 
-        def whole(atom: Atom) -> bool:
+        def whole(atom: Indeterminate) -> bool:
             return self.ranges[atom].kind == "whole" if atom in self.ranges else atom.isdigit()
 
         return all(c.q == 1 and all(whole(a) and is_natural(e) for a, e in monomial) for monomial, c in term)

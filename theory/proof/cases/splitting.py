@@ -13,7 +13,7 @@ from theory.proof.cases.regions import NATURAL, Extent, Region
 from theory.proof.normal_form.factors import cleared, factored, plain_sign
 from theory.proof.normal_form.functions import inverse
 from theory.proof.normal_form.roots import roots
-from theory.proof.normal_form.terms import Atom, Smooth, alone, constant, slope_of
+from theory.proof.normal_form.terms import Indeterminate, Smooth, alone, constant, slope_of
 
 Signs: TypeAlias = Callable[[Smooth, Region], set[int]]
 """The signs that a term may have on a region: certainly no others."""
@@ -103,7 +103,7 @@ class Splitter:
         """Without the region's facts, since new terms must be defined on the whole box."""
         return self.signs(term, Region(region.ranges))
 
-    def _cost(self, region: Region, term: Smooth, x: Atom) -> tuple[bool, ...]:
+    def _cost(self, region: Region, term: Smooth, x: Indeterminate) -> tuple[bool, ...]:
         """It is best to solve for a variable that is linear and has no upper end, and that makes the term rise."""
         slope = slope_of(groups := term.in_variable(x), x)
         rises = any(monomial and plain_sign(part) > 0 for monomial, part in groups.items())
@@ -112,7 +112,7 @@ class Splitter:
         rounded = whole and not (unit and region.is_integer(term))
         return rounded, not plain, rises == self.backwards, slope is None, region.ranges[x].high is not None, not unit
 
-    def _cut(self, region: Region, x: Atom, root: Smooth) -> list[Region]:
+    def _cut(self, region: Region, x: Indeterminate, root: Smooth) -> list[Region]:
         """Above the root, at it and below it; nothing if it is outside the range of x."""
         low, high, kind = region.ranges[x]
         if kind == "whole" and not root.variables:
@@ -131,7 +131,7 @@ class Splitter:
             raise Varies(varying)
         return [_above(region, x, root), region.put(x, root), *self._below(region, x, root)]
 
-    def _below(self, region: Region, x: Atom, root: Smooth) -> list[Region]:
+    def _below(self, region: Region, x: Indeterminate, root: Smooth) -> list[Region]:
         """Where it can, this says that another variable is large, which keeps terms simple and integers whole."""
         low, _, kind = region.ranges[x]
         for y in sorted(root.variables):
@@ -152,7 +152,7 @@ class Splitter:
         return [region.put(x, constant(low)), wider.put(x, (root - low) * u + low)]
 
 
-def _above(region: Region, x: Atom, root: Smooth) -> Region:
+def _above(region: Region, x: Indeterminate, root: Smooth) -> Region:
     _, high, kind = region.ranges[x]
     if kind == "open":
         return region.between(x, root, None if high is None else constant(high))
@@ -160,7 +160,7 @@ def _above(region: Region, x: Atom, root: Smooth) -> Region:
     return wider.put(x, root + d)
 
 
-def _cut_integers(region: Region, x: Atom, root: Smooth) -> list[Region]:
+def _cut_integers(region: Region, x: Indeterminate, root: Smooth) -> list[Region]:
     low, high, _ = region.ranges[x]
     whole = balls.sharpened(lambda: _floor(root))
     if (low is not None and whole < low) or (high is not None and whole + (root.rational != whole) > high):

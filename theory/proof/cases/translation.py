@@ -14,7 +14,7 @@ from theory.proof.cases.regions import REAL, Extent, Region
 from theory.proof.cases.splitting import FEW, Outside, Refine, Signs, Varies, strict_sign
 from theory.proof.normal_form import functions, terms
 from theory.proof.normal_form.functions import FUNCTIONS, PI
-from theory.proof.normal_form.terms import ONE, ZERO, Atom, Smooth, constant, total
+from theory.proof.normal_form.terms import ONE, ZERO, Indeterminate, Smooth, constant, total
 
 
 class Translator:
@@ -223,7 +223,7 @@ def _enclosure(number: Smooth) -> tuple[balls.Number, balls.Number]:
     return balls.sharpened(narrow)
 
 
-def parities(region: Region, x: Atom) -> list[Region]:
+def parities(region: Region, x: Indeterminate) -> list[Region]:
     """The regions on which a whole variable is even and odd."""
     low, high, _ = region.ranges[x]
     found = []

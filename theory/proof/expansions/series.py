@@ -24,8 +24,8 @@ from theory.proof.normal_form.terms import (
     EXPANDED,
     ONE,
     ZERO,
-    Atom,
     Exponent,
+    Indeterminate,
     Smooth,
     alone,
     constant,
@@ -151,11 +151,11 @@ class Expander:
         first = Scale({scale.generator: c for scale, c in large}), functions.exp(middle)
         return self.times(Expansion([first]), self._power_series(lambda k: fmpq(1, factorial(k)), small))
 
-    def of(self, term: Smooth, given: Mapping[Atom, Expansion]) -> Expansion:
+    def of(self, term: Smooth, given: Mapping[Indeterminate, Expansion]) -> Expansion:
         """The series of a term, from those of the variables that move."""
         known = dict(given)
 
-        def of_atom(atom: Atom) -> Expansion:
+        def of_atom(atom: Indeterminate) -> Expansion:
             if atom not in known:
                 known[atom] = self.function(atom.kind, of_term(atom.argument))
             return known[atom]
@@ -239,7 +239,7 @@ def _derivative_of_gamma(kind: str, lgamma: Smooth) -> Smooth:
 
 def expand(
     term: Smooth,
-    x: Atom,
+    x: Indeterminate,
     path: Smooth,
     sign: Callable[[Smooth], int],
     read: Callable[[Expander, Expansion], _Value],
@@ -254,7 +254,7 @@ def expand(
     raise Stuck("the leading terms of an expansion cancel")
 
 
-def limit(term: Smooth, x: Atom, end: Number | None, side: int, sign: Callable[[Smooth], int]) -> Limit:
+def limit(term: Smooth, x: Indeterminate, end: Number | None, side: int, sign: Callable[[Smooth], int]) -> Limit:
     """As x rises to the end of its range (side 1) or falls to it (side −1). None is an infinite end."""
     path = alone(x) * side if end is None else constant(end) - Smooth({((x, -1),): fmpq(side)})
     return expand(term, x, path, sign, Expander.limit)

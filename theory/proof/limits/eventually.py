@@ -15,7 +15,7 @@ from theory.proof.expansions.series import Expander, Limit
 from theory.proof.limits.question import Question
 from theory.proof.normal_form.factors import plain_sign
 from theory.proof.normal_form.functions import inverse, is_zero, log
-from theory.proof.normal_form.terms import Atom, Smooth, alone, constant
+from theory.proof.normal_form.terms import Indeterminate, Smooth, alone, constant
 
 
 class Eventually(Translator):
@@ -25,7 +25,7 @@ class Eventually(Translator):
     ever split on it, and expansions are uniform in it because that range is compact.
     """
 
-    def __init__(self, region: Region, signs: Signs, x: Atom) -> None:
+    def __init__(self, region: Region, signs: Signs, x: Indeterminate) -> None:
         super().__init__(region, self._eventual_signs)
         self.x, self._fixed_signs = x, signs
 

@@ -9,15 +9,25 @@ from flint import fmpq, fmpq_mpoly_ctx, fmpz
 from theory.exact import balls
 from theory.exact.balls import Number
 from theory.exact.budget import Stuck, spend
-from theory.proof.normal_form.terms import ONE, Atom, Exponent, Smooth, alone, constant, is_natural, product, total
+from theory.proof.normal_form.terms import (
+    ONE,
+    Exponent,
+    Indeterminate,
+    Smooth,
+    alone,
+    constant,
+    is_natural,
+    product,
+    total,
+)
 
 # Beyond these sizes flint could take long over one factorisation, where no budget can stop it.
 MOST_PARTS, MOST_ATOMS, HIGHEST_DEGREE, MOST_BITS = 200, 14, 48, 2000
 
 
-def cleared(term: Smooth) -> tuple[dict[Atom, Exponent], Smooth]:
+def cleared(term: Smooth) -> tuple[dict[Indeterminate, Exponent], Smooth]:
     """Powers of positive atoms, and the term divided by them, which has no denominator and no such factor left."""
-    common: dict[Atom, Exponent] = {}
+    common: dict[Indeterminate, Exponent] = {}
     while True:
         spend(1 + len(term) * (1 + len(term.atoms)) // 2)
         powers, least = [dict(monomial) for monomial in term.parts], {}
@@ -73,7 +83,7 @@ def plain_sign(term: Smooth) -> int:
     return 0 if len(signs) > 1 else 1 if True in signs else -1
 
 
-def positive_factors(term: Smooth, sign: Callable[[Smooth], int]) -> dict[Atom, Exponent]:
+def positive_factors(term: Smooth, sign: Callable[[Smooth], int]) -> dict[Indeterminate, Exponent]:
     """A positive term as a product of powers of positive atoms. `sign` is 0 for a factor whose sign it cannot tell."""
     powers, polynomial = cleared(term)
     number, factors = factored(polynomial)
@@ -94,8 +104,8 @@ def positive_factors(term: Smooth, sign: Callable[[Smooth], int]) -> dict[Atom, 
     return powers
 
 
-def base(term: Smooth) -> Atom:
-    return Atom(term.text if term.text.isdigit() else f"({term})", "base", term, positive=True)
+def base(term: Smooth) -> Indeterminate:
+    return Indeterminate(term.text if term.text.isdigit() else f"({term})", "base", term, positive=True)
 
 
 def _primes(whole: Number) -> list[tuple[Number, int]]:

@@ -14,8 +14,8 @@ from theory.proof.normal_form.terms import (
     EXPANDED,
     ONE,
     ZERO,
-    Atom,
     Exponent,
+    Indeterminate,
     Smooth,
     alone,
     constant,
@@ -27,14 +27,14 @@ from theory.proof.normal_form.terms import (
 )
 
 HALF = Fraction(1, 2)
-PI = alone(Atom("pi", "pi", positive=True))
+PI = alone(Indeterminate("pi", "pi", positive=True))
 LONGEST_SHIFT = 40  # Γ(x + k) is written with Γ(x) up to this k
 LARGEST_MULTIPLE = 6  # sin(kx) is written with sin(x) and cos(x) up to this k
 DERIVATIVES_OF_GAMMA = ("lgamma", *(f"psi{order}" for order in range(12)))
 
 
 def _call(kind: str, argument: Smooth, positive: bool = False) -> Smooth:
-    return alone(Atom(f"{kind}({argument})", kind, argument, positive))
+    return alone(Indeterminate(f"{kind}({argument})", kind, argument, positive))
 
 
 def _only(term: Smooth, kind: str) -> Smooth | None:
@@ -73,12 +73,12 @@ def exp(term: Smooth) -> Smooth:
         if (inner := _only(part, "log")) is not None:
             found *= _positive_power(inner, exponent_of(c))
         else:
-            powers[Atom(f"exp({part})", "exp", part, positive=True)] = exponent_of(c)
+            powers[Indeterminate(f"exp({part})", "exp", part, positive=True)] = exponent_of(c)
     return found * product(powers)
 
 
 def log(term: Smooth, sign: Callable[[Smooth], int] = plain_sign) -> Smooth:
-    def of(atom: Atom) -> Smooth:
+    def of(atom: Indeterminate) -> Smooth:
         inner = atom.argument if atom.kind == "base" else alone(atom)
         return atom.argument if atom.kind == "exp" else _call("log", inner, plain_sign(inner - 1) > 0)
 
@@ -163,14 +163,14 @@ FUNCTIONS: dict[str, Callable[[Smooth], Smooth]] = {
 }  # fmt: skip
 
 
-def substituted(term: Smooth, values: Mapping[Atom, Smooth]) -> Smooth:
+def substituted(term: Smooth, values: Mapping[Indeterminate, Smooth]) -> Smooth:
     """The term with others in place of some atoms, at every level. It must stay defined."""
-    known: dict[tuple[Atom, Exponent], Smooth] = {}
+    known: dict[tuple[Indeterminate, Exponent], Smooth] = {}
 
-    def touches(atom: Atom) -> bool:
+    def touches(atom: Indeterminate) -> bool:
         return atom in values or any(inner in values for inner in atom.argument.nested)
 
-    def of(atom: Atom, exponent: Exponent) -> Smooth:
+    def of(atom: Indeterminate, exponent: Exponent) -> Smooth:
         if (atom, exponent) not in known:
             if atom in values:
                 found = power(values[atom], exponent)
@@ -195,7 +195,7 @@ def substituted(term: Smooth, values: Mapping[Atom, Smooth]) -> Smooth:
     return rebuilt(term)
 
 
-def derivative(term: Smooth, x: Atom) -> Smooth:
+def derivative(term: Smooth, x: Indeterminate) -> Smooth:
     parts = []
     for atom in term.atoms:
         if x in atom.variables:
@@ -206,7 +206,7 @@ def derivative(term: Smooth, x: Atom) -> Smooth:
     return total(parts)
 
 
-def _slope(atom: Atom) -> Smooth:
+def _slope(atom: Indeterminate) -> Smooth:
     u = atom.argument
     match atom.kind:
         case "base":

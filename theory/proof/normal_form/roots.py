@@ -10,13 +10,13 @@ from flint import fmpq
 
 from theory.proof.normal_form.factors import cleared
 from theory.proof.normal_form.functions import FUNCTIONS, HALF, PI, erfc, exp, inverse, log, power, sine_and_cosine
-from theory.proof.normal_form.terms import ONE, ZERO, Atom, Exponent, Smooth
+from theory.proof.normal_form.terms import ONE, ZERO, Exponent, Indeterminate, Smooth
 
 DEEPEST = 5  # functions that are inverted, one inside another
 QUARTER_TURNS = range(-8, 9)  # the multiples of π/2 that are tried for a sine or a cosine
 
 
-def roots(term: Smooth, x: Atom, sign: Callable[[Smooth], int], depth: int = DEEPEST) -> Iterator[Smooth]:
+def roots(term: Smooth, x: Indeterminate, sign: Callable[[Smooth], int], depth: int = DEEPEST) -> Iterator[Smooth]:
     """Each is free of x, and is defined wherever `sign` gives the strict signs that it is asked for."""
     term = cleared(term)[1]
     groups = term.in_variable(x)
@@ -43,7 +43,7 @@ def roots(term: Smooth, x: Atom, sign: Callable[[Smooth], int], depth: int = DEE
             yield from roots(parts[()] ** 2 - (term - parts[()]) ** 2, x, sign, depth - 1)
 
 
-def _levels(parts: dict[Exponent, Smooth], atom: Atom, sign: Callable[[Smooth], int]) -> Iterator[Smooth]:
+def _levels(parts: dict[Exponent, Smooth], atom: Indeterminate, sign: Callable[[Smooth], int]) -> Iterator[Smooth]:
     """The values of the atom that solve a linear or quadratic equation in one power of it."""
     least = min(exponent for exponent in parts if exponent)
     if not parts.keys() <= {0, least, 2 * least} or not (side := sign(parts[max(parts)])):
@@ -62,7 +62,7 @@ def _levels(parts: dict[Exponent, Smooth], atom: Atom, sign: Callable[[Smooth], 
                 yield -root
 
 
-def _inverted(atom: Atom, level: Smooth, sign: Callable[[Smooth], int]) -> Iterator[Smooth]:
+def _inverted(atom: Indeterminate, level: Smooth, sign: Callable[[Smooth], int]) -> Iterator[Smooth]:
     """The arguments at which the atom has that value."""
     match atom.kind:
         case "base":

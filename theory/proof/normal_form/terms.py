@@ -21,13 +21,13 @@ EXPANDED = 16  # a higher power of a sum is not multiplied out
 LONGEST_NAME = 20_000  # characters in an atom; nothing is gained from one that is longer
 
 
-class Atom(str):
+class Indeterminate(str):
     """A variable, π, a function of a term, or a positive term as the `base` of a power. It is known by its text."""
 
     kind: str
     argument: "Smooth"
     positive: bool
-    variables: frozenset["Atom"]
+    variables: frozenset["Indeterminate"]
 
     def __new__(cls, text: str, kind: str, argument: "Smooth | None" = None, positive: bool = False) -> Self:
         if len(text) > LONGEST_NAME:
@@ -39,7 +39,7 @@ class Atom(str):
 
 
 Exponent: TypeAlias = int | Fraction
-Monomial: TypeAlias = tuple[tuple[Atom, Exponent], ...]
+Monomial: TypeAlias = tuple[tuple[Indeterminate, Exponent], ...]
 
 
 def fraction(value: Exponent) -> Number:
@@ -105,17 +105,17 @@ class Smooth:
         return self.parts.get((), fmpq(0)) if len(self) == (() in self.parts) else None
 
     @cached_property
-    def atoms(self) -> list[Atom]:
+    def atoms(self) -> list[Indeterminate]:
         """Those at the top level, longest first, so that each comes before any that it contains."""
         return sorted({atom for monomial in self.parts for atom, _ in monomial}, key=lambda atom: (-len(atom), atom))
 
     @cached_property
-    def nested(self) -> list[Atom]:
+    def nested(self) -> list[Indeterminate]:
         """The atoms at every level."""
         return list(dict.fromkeys([*self.atoms, *(inner for atom in self.atoms for inner in atom.argument.nested)]))
 
     @cached_property
-    def variables(self) -> frozenset[Atom]:
+    def variables(self) -> frozenset[Indeterminate]:
         return frozenset().union(*(atom.variables for atom in self.atoms))
 
     @cached_property
@@ -124,7 +124,7 @@ class Smooth:
         ordered = sorted(self, key=lambda part: (part[1] < 0, not part[0], part[0]))
         return " + ".join(_written(*part) for part in ordered).replace("+ -", "- ") or "0"
 
-    def collected(self, chosen: Callable[[Atom, Exponent], Any]) -> dict[Monomial, "Smooth"]:
+    def collected(self, chosen: Callable[[Indeterminate, Exponent], Any]) -> dict[Monomial, "Smooth"]:
         """The coefficient of each product of chosen powers."""
         spend(2 * len(self))
         groups: dict[Monomial, dict[Monomial, Number]] = {}
@@ -133,11 +133,11 @@ class Smooth:
             groups.setdefault(inside, {})[tuple(power for power in monomial if power not in inside)] = c
         return {monomial: Smooth(groups[monomial]) for monomial in sorted(groups)}
 
-    def in_variable(self, x: Atom) -> dict[Monomial, "Smooth"]:
+    def in_variable(self, x: Indeterminate) -> dict[Monomial, "Smooth"]:
         """The coefficient of each product of powers that depend on x."""
         return self.collected(lambda atom, _: x in atom.variables)
 
-    def polynomial(self, x: Atom, highest: float = inf) -> dict[int, "Smooth"]:
+    def polynomial(self, x: Indeterminate, highest: float = inf) -> dict[int, "Smooth"]:
         """The coefficient of each natural power of x, up to the highest. Other powers stay in the coefficient of x⁰."""
         groups = self.collected(lambda atom, e: atom == x and is_natural(e) and e <= highest)
         return {int(monomial[0][1]) if monomial else 0: part for monomial, part in groups.items()}
@@ -166,7 +166,7 @@ class Smooth:
         return found
 
 
-def _ball(power: tuple[Atom, Exponent], known: dict[Any, Number]) -> Number:
+def _ball(power: tuple[Indeterminate, Exponent], known: dict[Any, Number]) -> Number:
     atom, exponent = power
     if atom not in known:
         inner = arb(atom.argument.ball(known))
@@ -180,7 +180,7 @@ def _ball(power: tuple[Atom, Exponent], known: dict[Any, Number]) -> Number:
     return known[power]
 
 
-def _bounds(power: tuple[Atom, Exponent], known: dict[Any, Interval]) -> Interval:
+def _bounds(power: tuple[Indeterminate, Exponent], known: dict[Any, Interval]) -> Interval:
     atom, exponent = power
     if atom not in known:
         inner = intervals.around(arb.pi()) if atom.kind == "pi" else atom.argument.bounds(known)
@@ -197,15 +197,15 @@ def constant(value: Any) -> Smooth:
     return value if isinstance(value, Smooth) else Smooth({(): fmpq(value)} if value else {})
 
 
-def variable(name: str, positive: bool) -> Atom:
-    return Atom(name, "variable", positive=positive)
+def variable(name: str, positive: bool) -> Indeterminate:
+    return Indeterminate(name, "variable", positive=positive)
 
 
-def alone(atom: Atom) -> Smooth:
+def alone(atom: Indeterminate) -> Smooth:
     return product({atom: 1})
 
 
-def slope_of(groups: dict[Monomial, Smooth], x: Atom) -> Smooth | None:
+def slope_of(groups: dict[Monomial, Smooth], x: Indeterminate) -> Smooth | None:
     """A, if the collected term is A·x + B."""
     return groups.get(((x, 1),)) if groups.keys() <= {(), ((x, 1),)} else None
 
@@ -219,7 +219,7 @@ def total(terms: Iterable[Smooth]) -> Smooth:
     return Smooth({monomial: c for monomial, c in parts.items() if c})
 
 
-def product(powers: dict[Atom, Exponent], coefficient: Number = ONE.rational) -> Smooth:
+def product(powers: dict[Indeterminate, Exponent], coefficient: Number = ONE.rational) -> Smooth:
     """A product of powers. Whole powers of a base are multiplied out, unless that would be long."""
     kept, sums = [], []
     for atom, exponent in sorted(powers.items()):
@@ -249,7 +249,7 @@ def _times(first: Monomial, second: Monomial, coefficient: Number) -> Smooth:
 
 
 def _written(monomial: Monomial, c: Number) -> str:
-    def power(atom: Atom, exponent: Exponent) -> str:
+    def power(atom: Indeterminate, exponent: Exponent) -> str:
         if exponent == Fraction(1, 2):
             return f"sqrt{atom}" if atom.startswith("(") else f"sqrt({atom})"
         return atom if exponent == 1 else f"{atom}^{exponent}" if is_natural(exponent) else f"{atom}^({exponent})"

@@ -11,7 +11,17 @@ from theory.exact.budget import Stuck
 from theory.proof.cases.regions import POSITIVE, Extent, Region
 from theory.proof.normal_form.factors import cleared, factored, plain_sign
 from theory.proof.normal_form.functions import FUNCTIONS, HALF, derivative, erfc, exp, log, power, substituted
-from theory.proof.normal_form.terms import EXPANDED, ONE, Atom, Exponent, Smooth, alone, constant, is_natural, total
+from theory.proof.normal_form.terms import (
+    EXPANDED,
+    ONE,
+    Exponent,
+    Indeterminate,
+    Smooth,
+    alone,
+    constant,
+    is_natural,
+    total,
+)
 from theory.proof.signs.calculus import split_at
 from theory.proof.signs.goals import TERM, Equivalent, Goal, Steps, Ways, evident, shown
 
@@ -25,7 +35,7 @@ def by_coefficients(goal: Goal) -> Ways:
             degrees = term.polynomial(x, 4 * EXPANDED)
             if low is None or not (top := max(degrees)):
                 continue
-            d = alone(Atom(f"{x}′", "variable", positive=kind == "open"))
+            d = alone(Indeterminate(f"{x}′", "variable", positive=kind == "open"))
             if high is None:
                 term = total(part * (d + low) ** k for k, part in degrees.items())
             else:  # x = (low + high·d)/(1 + d), which misses only the upper end
@@ -76,7 +86,7 @@ def _two_parts(goal: Goal, first: Smooth, second: Smooth, compare: Callable[[Smo
 def by_logarithms(goal: Goal) -> Ways:
     """A·eᵘ ≥ B·eᵛ, as log A + u ≥ log B + v; and the other way, for a sum of logarithms."""
 
-    def steep(atom: Atom, exponent: Exponent) -> bool:
+    def steep(atom: Indeterminate, exponent: Exponent) -> bool:
         unusual = exponent > EXPANDED or exponent.denominator > 2
         return bool(atom.variables) and (atom.kind == "exp" or (atom.positive and unusual))
 
@@ -173,7 +183,7 @@ def by_inverses(goal: Goal) -> Ways:
                 yield partial(_inverted, goal, atom, x, slope)
 
 
-def _inverted(goal: Goal, atom: Atom, x: Atom, slope: Number) -> Steps:
+def _inverted(goal: Goal, atom: Indeterminate, x: Indeterminate, slope: Number) -> Steps:
     offset = atom.argument - alone(x) * slope
     ends = sorted((offset + slope * end).rational for end in goal.region.ranges[x][:2])
     low, high = (None if abs(e) == 1 and atom.kind == "erfinv" else FUNCTIONS[atom.kind](constant(e)) for e in ends)

@@ -15,7 +15,7 @@ from theory.proof.cases.subdivision import middle, simplest, subdivide
 from theory.proof.expansions import series
 from theory.proof.normal_form.factors import cleared, factored
 from theory.proof.normal_form.functions import derivative, inverse
-from theory.proof.normal_form.terms import ONE, Atom, Exponent, Monomial, Smooth, constant
+from theory.proof.normal_form.terms import ONE, Exponent, Indeterminate, Monomial, Smooth, constant
 from theory.proof.signs.goals import TERM, Equivalent, Goal, Steps, Ways, shown
 
 BISECTIONS = 24  # that enclose a change of sign
@@ -30,7 +30,7 @@ def by_interior(goal: Goal) -> Ways:
         yield Equivalent(lambda: goal.on_each(faces if goal.strict else faces[:1], cost=0))
 
 
-def _divisors(goal: Goal, x: Atom) -> list[Smooth]:
+def _divisors(goal: Goal, x: Indeterminate) -> list[Smooth]:
     """What to divide by, so that a derivative loses a logarithm, an erfc or an exponential."""
     groups = goal.term.collected(lambda atom, _: x in atom.variables and atom.kind not in ("variable", "base"))
 
@@ -74,7 +74,7 @@ def by_derivatives(goal: Goal) -> Ways:
             yield partial(_concave, goal, x, curvature)
 
 
-def _monotone(goal: Goal, x: Atom, divisor: Smooth, slope: Smooth, direction: int) -> Steps:
+def _monotone(goal: Goal, x: Indeterminate, divisor: Smooth, slope: Smooth, direction: int) -> Steps:
     goal.need(divisor, strict=True)
     quotient = goal.term * inverse(divisor, 1)
     strictly = goal.strict and attempt(lambda: at_end(goal, quotient, x, -direction, True)) is None
@@ -88,12 +88,12 @@ def _monotone(goal: Goal, x: Atom, divisor: Smooth, slope: Smooth, direction: in
     return f"{line}, since its slope has {sign} {shown(slope * direction, 'a longer term')}", *steps
 
 
-def _concave(goal: Goal, x: Atom, curvature: Smooth) -> Steps:
+def _concave(goal: Goal, x: Indeterminate, curvature: Smooth) -> Steps:
     ends = [at_end(goal, goal.term, x, side, goal.strict)[0] for side in (-1, 1)]
     return f"{shown(goal.term, 'it')} is concave in {x}, {' and '.join(ends)}", *goal.need(-curvature, strict=False)
 
 
-def at_end(goal: Goal, term: Smooth, x: Atom, side: int, strict: bool) -> Steps:
+def at_end(goal: Goal, term: Smooth, x: Indeterminate, side: int, strict: bool) -> Steps:
     """That the term's limit is positive, or at least 0, at the upper end of x's range (side 1) or the lower (−1)."""
     end = goal.region.ranges[x][side > 0]
 
@@ -170,7 +170,7 @@ def by_subdivision(goal: Goal) -> Ways:
         slopes = {x: derivative(term, x) for x in goal.region.ranges}
         curvatures = {x: derivative(slope, x) for x, slope in slopes.items() if len(slopes) == 1}
 
-        def settled(box: Mapping[Atom, Extent]) -> bool:
+        def settled(box: Mapping[Indeterminate, Extent]) -> bool:
             known: dict[object, Interval] = {x: sides.interval for x, sides in box.items()}
             if term.bounds(known).low > 0:
                 return True

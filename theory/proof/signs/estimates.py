@@ -10,16 +10,16 @@ from theory.exact.balls import floor, is_integer
 from theory.exact.budget import Stuck
 from theory.proof.expansions.series import stirling
 from theory.proof.normal_form.functions import HALF, PI, derivative, exp, inverse, log, power, substituted
-from theory.proof.normal_form.terms import ONE, ZERO, Atom, Smooth, alone, slope_of, total, variable
+from theory.proof.normal_form.terms import ONE, ZERO, Indeterminate, Smooth, alone, slope_of, total, variable
 from theory.proof.signs.goals import Goal, Steps, Ways, shown
 
 
-def _coefficient(term: Smooth, atom: Atom) -> Smooth | None:
+def _coefficient(term: Smooth, atom: Indeterminate) -> Smooth | None:
     """A, if the term is A·atom + B."""
     return slope_of(term.collected(lambda other, _: other == atom), atom)
 
 
-def _replaced(goal: Goal, bounds: list[tuple[Atom, Smooth, int, Smooth]], words: str, cost: int = 1) -> Steps:
+def _replaced(goal: Goal, bounds: list[tuple[Indeterminate, Smooth, int, Smooth]], words: str, cost: int = 1) -> Steps:
     """Each atom has a coefficient of the given sign, and a bound from the side that makes the term smaller."""
     weaker = goal.term + total(coefficient * (bound - alone(atom)) for atom, coefficient, _, bound in bounds)
     if goal.side(weaker) <= 0:
@@ -37,7 +37,7 @@ def by_stirling(goal: Goal) -> Ways:
         return
     z = variable("·", positive=True)
 
-    def bound(atom: Atom, side: int, accuracy: int) -> Smooth:
+    def bound(atom: Indeterminate, side: int, accuracy: int) -> Smooth:
         order = ("lgamma", "psi0", "psi1").index(atom.kind)
         formula = stirling(alone(z), accuracy + (accuracy + order + (side < 0)) % 2)
         shifted = goal.known_sign(atom.argument - 1) > 0  # as Γ(z + 1) = z·Γ(z), which suits factorials
@@ -81,7 +81,7 @@ def by_quadrants(goal: Goal) -> Ways:
         yield lambda: (words, *max(goal.need(turns - k), goal.need(-turns + k + 1), key=len))
 
 
-def _bounds(goal: Goal, atom: Atom, side: int) -> Iterator[Smooth]:
+def _bounds(goal: Goal, atom: Indeterminate, side: int) -> Iterator[Smooth]:
     """From below for side 1, and from above for side −1."""
     u = atom.argument
     match atom.kind:

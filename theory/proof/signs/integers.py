@@ -7,7 +7,7 @@ from flint import fmpq
 
 from theory.proof.cases.regions import Extent
 from theory.proof.normal_form.functions import aligned, derivative, substituted
-from theory.proof.normal_form.terms import Atom, Smooth, alone, constant
+from theory.proof.normal_form.terms import Indeterminate, Smooth, alone, constant
 from theory.proof.signs.calculus import at_end
 from theory.proof.signs.goals import Equivalent, Goal, Steps, Ways, shown
 
@@ -37,14 +37,14 @@ def by_induction(goal: Goal) -> Ways:
                 yield partial(_rising, goal, x, stride, rise)
 
 
-def _rising(goal: Goal, x: Atom, stride: int, rise: Smooth) -> Steps:
+def _rising(goal: Goal, x: Indeterminate, stride: int, rise: Smooth) -> Steps:
     low = goal.region.ranges[x].low
     goal.on_each([goal.carrier.put(x, constant(low + step)) for step in range(stride)])  # type: ignore[operator]
     steps = goal.need(rise, strict=False)
     return f"by induction from {x} = {low}, since {x} -> {x} + {stride} adds {shown(rise, 'no less than 0')}", *steps
 
 
-def _falling(goal: Goal, x: Atom, stride: int, fall: Smooth) -> Steps:
+def _falling(goal: Goal, x: Indeterminate, stride: int, fall: Smooth) -> Steps:
     relaxed = Goal(goal.prover, goal.term, goal.region.relaxed, goal.strict, goal.depth)
     limit = at_end(relaxed, goal.term, x, 1, False)[0]
     return f"it {limit}, and {x} -> {x} + {stride} takes away {shown(fall, 'no less than 0')}", *goal.need(fall)

@@ -12,7 +12,7 @@ from checks.papers.berk.figures import rbf
 from checks.papers.berk.figures.draws import Setting
 from numerics.formulations import QP, Program
 from numerics.problem import Array, Mask
-from numerics.tuning import RiskCurve
+from numerics.tuning.search import RiskCurve
 
 Smoothing: TypeAlias = Mapping[Program, tuple[float, float]]
 """The RBF's ε and μ for each program."""

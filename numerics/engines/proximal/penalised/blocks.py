@@ -4,9 +4,9 @@ from math import inf, sqrt
 
 import numpy as np
 
-from numerics.engines.compiled.blas import solve_shifted_gram
-from numerics.engines.compiled.jit import inner
-from numerics.engines.compiled.matrix import Matrix, dot, subtract
+from numerics.compiled.blas import solve_shifted_gram
+from numerics.compiled.jit import inner
+from numerics.compiled.matrix import Matrix, dot, subtract
 from numerics.problem import Array, Indices
 
 MEMORY = 6  # sweeps between extrapolations

@@ -4,8 +4,8 @@ from math import copysign, inf, sqrt
 
 import numpy as np
 
-from numerics.engines.compiled.jit import inner
-from numerics.engines.compiled.matrix import Matrix, dot, subtract
+from numerics.compiled.jit import inner
+from numerics.compiled.matrix import Matrix, dot, subtract
 from numerics.problem import Array, Indices
 
 FAINT = 0.8  # of the least bound; an inactive column with a smaller correlation stays at zero

@@ -4,7 +4,7 @@ from math import inf, sqrt
 
 import numpy as np
 
-from numerics.engines.compiled.jit import (
+from numerics.compiled.jit import (
     fixed_matrix,
     flag,
     indices,
@@ -16,7 +16,7 @@ from numerics.engines.compiled.jit import (
     real,
     vector,
 )
-from numerics.engines.compiled.matrix import (
+from numerics.compiled.matrix import (
     Matrix,
     dot,
     fetch,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numerics.engines.compiled.jit import load
+from numerics.compiled.jit import load
 from numerics.engines.proximal.penalised.rounds import ACCURACY, settle
 from numerics.engines.proximal.point import CertifiedPoint
 from numerics.engines.proximal.system import DenseSystem

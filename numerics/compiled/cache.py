@@ -17,7 +17,7 @@ from tempfile import TemporaryFile, gettempdir, mkdtemp
 
 from platformdirs import user_cache_path
 
-_ROOT = Path(__file__).parents[3]
+_ROOT = Path(__file__).parents[2]
 
 
 @cache

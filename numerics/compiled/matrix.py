@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics.engines.compiled.jit import inner
-from numerics.engines.compiled.products import locate
+from numerics.compiled.jit import inner
+from numerics.compiled.products import locate
 from numerics.problem import Array, Indices, Mask
 
 

@@ -1,7 +1,7 @@
 """Where to look for the parameter of least risk.
 
 A few pilot draws, with a seed of their own, trace the risk of QP around its minimum, and the candidates are evenly
-spaced in its height (see `numerics.tuning`). The other programs take the gauge and the residual of the same fits.
+spaced in its height (see `search`). The other programs take the gauge and the residual of the same fits.
 Nothing is assumed of the matrix, the signal or the phase transition.
 """
 
@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from numerics.draw import Draw
 from numerics.engines.choice import Solvable
 from numerics.formulations import QP, Program
 from numerics.problem import Array, Uncertified
-from numerics.seeding import numbered_sample
-from numerics.tuning import GridSearch, RiskCurve
+from numerics.sampling.draw import Draw
+from numerics.sampling.seeding import numbered_sample
+from numerics.tuning.search import GridSearch, RiskCurve
 
 _LEVELS = 0.15 * np.array([1, 2, 3, 4, 5, 6.2, 7.6, 9.4])
 _SHARES = np.array([0, 0.01, 0.03, *np.linspace(0.08, 0.92, 11), 0.97, 0.99, 1])

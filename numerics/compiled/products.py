@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from numerics.engines.compiled.jit import fixed_matrix, indices, inner, kernel, matrix, strided_matrix, vector
+from numerics.compiled.jit import fixed_matrix, indices, inner, kernel, matrix, strided_matrix, vector
 from numerics.problem import Array, Indices
 
 TILE = 400  # columns of eight rows that stay in the first-level cache

@@ -10,7 +10,7 @@ from filelock import FileLock
 from numba import config, njit, types  # noqa: TID251
 from numba.core import event
 
-from numerics.engines.compiled import cache
+from numerics.compiled import cache
 from numerics.problem import Array
 
 real, integer, flag = types.float64, types.int64, types.boolean

@@ -10,7 +10,7 @@ from llvmlite.binding import add_symbol
 from numba import types
 from numba.extending import get_cython_function_address
 
-from numerics.engines.compiled.jit import inner, kernel, matrix
+from numerics.compiled.jit import inner, kernel, matrix
 from numerics.problem import Array
 
 

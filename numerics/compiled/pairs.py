@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from numerics.engines.compiled.jit import fixed_matrix, kernel, matrix
+from numerics.compiled.jit import fixed_matrix, kernel, matrix
 from numerics.problem import Array
 
 _SPLITTER = 2.0**27 + 1  # cuts a double into halves whose products are exact

@@ -93,7 +93,7 @@ class Design:
     def _adopt(self) -> Array:
         """Store A as the solvers take it, and return the squared lengths of its columns."""
         if self.form == "operator":
-            from numerics.matrix_free import CheckedOperator  # on demand, since scipy.sparse is slow to load
+            from numerics.design.matrix_free import CheckedOperator  # on demand, since scipy.sparse is slow to load
 
             self.A = CheckedOperator(self.A)
             return self.A.squared_lengths()

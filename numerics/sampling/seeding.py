@@ -2,7 +2,7 @@
 
 from numpy.random import SeedSequence
 
-from numerics.draw import Sample
+from numerics.sampling.draw import Sample
 
 
 def numbered_sample(seed: int, stream: tuple[int, ...], number: int) -> Sample:

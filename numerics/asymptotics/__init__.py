@@ -1,0 +1,1 @@
+"""The formulas for the risk of a model, with the conditions under which they hold."""

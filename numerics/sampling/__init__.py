@@ -1,0 +1,1 @@
+"""One draw of a model, and the seeds from which it comes."""

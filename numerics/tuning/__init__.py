@@ -1,0 +1,1 @@
+"""The parameter of least risk, found by simulation."""
