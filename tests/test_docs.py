@@ -21,6 +21,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXTENDING = ROOT / "docs/extending.md"
 SLOW = "# minutes"
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 INLINE = re.compile(r"`((?:\S*/)?(?:gaugecheck|pip|python3?|pytest|ruff|mypy|git|dask|uv|conda|bash|sh)\s[^`]+)`")
@@ -131,9 +132,32 @@ def follow(cli, tmp_path, monkeypatch, request):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_runs(page, follow):
-    follow(text := page.read_text("utf-8"))
+    text = page.read_text("utf-8")
+    if page != EXTENDING:  # its snippets are files, and have the next test
+        follow(text)
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists()
+
+
+def test_each_extension_is_one_file_and_is_tested_by_existing(tmp_path):
+    for name in "gaugecheck", "theory", "numerics", "checks", "tests":
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    page = EXTENDING.read_text("utf-8")
+    for step in steps(page):
+        with (tmp_path / step.code.split()[1]).open("x", encoding="utf-8") as file:
+            file.write(step.code)
+
+    def python(*arguments):
+        done = subprocess.run([sys.executable, "-m", *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    (result,) = json.loads(python("gaugecheck", "run", "extended.toml", "--jobs=1", "--json"))["claims"]
+    assert (result["verdict"], result["controls"][0]["verdict"]) == ("supported", "refuted")
+    names = "geometric", "sphere", "logistic", "clip", "tilted", "spurious", "squaredpenalty"
+    tables = [f"tests/numerics/test_{name}.py" for name in ("parts", "gauges", "quantities", "formulations")]
+    passed = re.findall(r"\[(.*)\] PASSED", python("pytest", "-v", *tables, "-k", " or ".join(names)).lower(), re.I)
+    assert [name for name in names if not any(name in case for case in passed)] == []
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,9 @@
 """What can be measured of a minimiser, and the table of it."""
 
-from numerics.quantities import error, fit, size
+from gaugecheck.names import entries
 from numerics.quantities.base import Quantity
 
 __all__ = ["ERROR", "LOSS", "QUANTITIES", "Quantity"]
 
-LOSS, ERROR = error.Loss(), error.ErrorNorm()
-
-QUANTITIES: dict[str, Quantity] = {
-    quantity.name: quantity
-    for quantity in (
-        LOSS,
-        ERROR,
-        fit.PredictionLoss(),
-        fit.ResidualNorm(),
-        size.GaugeValue(),
-        size.SupportSize(),
-        error.Recovered(),
-    )
-}
+QUANTITIES: dict[str, Quantity] = {name: kind() for name, kind in entries(__name__, Quantity).items()}
+LOSS, ERROR = QUANTITIES["loss"], QUANTITIES["error"]
