@@ -66,7 +66,11 @@ class Grid:
 
 
 def grid(**settings: Any) -> Grid:
-    """Every combination of the settings that are lists. A function sets a value from the others of its point."""
+    """Every combination of the settings that are lists. A function sets a value from the others of its point.
+
+    >>> grid(N=[10, 100], m=lambda at: at.N // 2, s=1).point(1)
+    {'N': 100, 'm': 50, 's': 1}
+    """
     axes = {name: values for name, values in settings.items() if isinstance(values, list | range | np.ndarray)}
     points = []
     for combination in product(*axes.values()):
@@ -85,7 +89,11 @@ def decades(first: float, last: float, points: int | None = None) -> list[float]
 
 
 def sizes(first: float, last: float, points: int | None = None) -> list[int]:
-    """As `decades`, in whole numbers."""
+    """Whole numbers from 10^first to 10^last, evenly spaced on a log scale: so many `points`, or one for each decade.
+
+    >>> sizes(2, 4)
+    [100, 1000, 10000]
+    """
     return list(dict.fromkeys(round(value) for value in decades(first, last, points)))
 
 

@@ -6,7 +6,13 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line that names the cause; the command line shows it without a traceback."""
+    """Bad input. The message is one line that names the cause; the command line shows it without a traceback.
+
+    >>> import gaugecheck as gc
+    >>> gc.Model(N=10, m=5, s=20)
+    Traceback (most recent call last):
+    gaugecheck.errors.InputError: s = 20 exceeds N = 10
+    """
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

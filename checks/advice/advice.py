@@ -30,6 +30,10 @@ class Advice(Report):
     """The `recommended` program and the `reason`, and under `programs` the best parameter and risk of each.
 
     Risks are E‖x̂ − x₀‖²/η², and parameters are those of the matrix as given. `report(folder)` writes its page.
+
+    >>> import gaugecheck as gc
+    >>> sorted(gc.advise(N=20, m=15, s=1, eta=0.01, draws=4, jobs=1).programs)
+    ['bp', 'ls', 'qp']
     """
 
     format: int

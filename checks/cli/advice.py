@@ -20,7 +20,7 @@ Eta = Annotated[float, Option(help="The noise level: y = A·x0 + eta·z, with z 
 Amplitude = Annotated[float, Option(help="The size of the signal's parts, or a factor on --signal.")]
 Gauge = Annotated[str, Option(help="Such as l1, 'group(size=4)', nuclear or file.py:MyGauge.")]
 Signal = Annotated[str | None, Option(help="An example signal, in place of --s.", metavar="FILE")]
-Noise = Annotated[str, Option(help="gaussian, rademacher, uniform or 'student(df=5)'.")]
+Noise = Annotated[str, Option(help="Such as gaussian, uniform or 'student(df=5)'.")]
 
 
 def predict(
@@ -31,7 +31,7 @@ def predict(
     amplitude: Amplitude = 1.0,
     gauge: Gauge = "l1",
     signal: Signal = None,
-    matrix: Annotated[str, Option(help="gaussian, rademacher, uniform or sparse.")] = "gaussian",
+    matrix: Annotated[str, Option(help="A law with independent entries, such as rademacher.")] = "gaussian",
     noise: Noise = "gaussian",
     target_risk: Annotated[float | None, Option(help="Also give the measurements needed for this risk.")] = None,
     json: Json = False,
