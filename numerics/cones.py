@@ -15,6 +15,7 @@ import numpy as np
 import scipy
 
 from gaugecheck.errors import InputError
+from numerics.binomial import whole_rule
 from numerics.gauges import FullGauge
 from numerics.gauges.base import Shrinkage, norm
 from numerics.gauges.magnitudes import Magnitudes
@@ -29,6 +30,7 @@ _MAX_DRAWS = 20_000
 _MAX_ENTRIES = 10**8
 _SOLVED_DRAWS, _SOLVED_ENTRIES = 3072, 10**6  # the same where each draw takes a solve
 _FEWEST_SIGNALS = 64  # enough to judge how much a random signal varies
+_COUNTS = 8  # numbers of parts that stand for a binomial law of them
 _FAINT = 1e3  # a part that is too small to be seen at FAR shows when the signal is this many times larger
 _CUTS = np.array([0, 0.75, 1.25, 1.75, 2.25])
 FAR = 1e10
@@ -90,6 +92,20 @@ def mean_cone(gauge: FullGauge, signals: Signals, level: float, *, precision: in
         return Estimate(centre.estimate, low.low, high.high)
 
     t, distance = _threshold(law, size // law.size, float(parts.mean()))
+    return Cone(mixed([cone.dimension for cone in cones]), mixed([cone.width for cone in cones]), t, distance, level)
+
+
+def binomial_cone(law: Magnitudes, parts: int, chance: float, level: float, *, precision: int = 1) -> Cone:
+    """The same where each of the `parts` is active by itself with this chance. No signal is drawn."""
+    counts, weights = whole_rule(parts, chance, _COUNTS)
+    cones = [_separable(law, parts, min(int(s), parts), level, precision) for s in counts]
+
+    def mixed(estimates: list[Estimate]) -> Estimate:
+        mean = float(weights @ [one.estimate for one in estimates])
+        margin = float(np.abs(weights) @ [one.margin for one in estimates])
+        return Estimate(mean, max(mean - margin, 0.0), mean + margin)
+
+    t, distance = _threshold(law, parts, parts * chance)
     return Cone(mixed([cone.dimension for cone in cones]), mixed([cone.width for cone in cones]), t, distance, level)
 
 

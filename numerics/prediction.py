@@ -26,7 +26,7 @@ from numerics.gauges.base import Shrinkage, norm
 from numerics.gauges.magnitudes import Magnitudes
 from numerics.gauges.roots import RootFinder
 from numerics.problem import Array
-from numerics.requests import ProgramName, as_request
+from numerics.requests import ProgramName, Request, as_request
 
 _STRATA, _KEPT_ENTRIES = 64, 200_000
 _HUGE = 1e9
@@ -41,6 +41,18 @@ class _Moments(NamedTuple):
     gauge: float  # E f(u + h)
 
 
+class Entries(NamedTuple):
+    """A signal as the ℓ1 family sees it: each pair of |xⱼ| and weight, and its count, which need not be whole."""
+
+    sizes: Array
+    weights: Array
+    counts: Array
+
+    @property
+    def gauge(self) -> float:
+        return float(self.counts @ (self.sizes * self.weights))
+
+
 _Denoiser: TypeAlias = Callable[[float, float], _Moments]
 
 
@@ -52,7 +64,10 @@ def tuned(program: ProgramName | Program, cone: Cone, m: int, eta: float) -> flo
     residual, ratio = eta * math.sqrt(m - dim) if m > dim else math.nan, cone.t / math.sqrt(m)
     if math.isnan(value := request.program.parameter_of(PenalisedFit(residual * ratio, residual, ratio, 0.0))):
         name = request.program.name
-        raise InputError(f"{name} has no tuned parameter beyond the phase transition: m = {m}, dim = {dim:.1f}")
+        raise InputError(
+            f"{name} has no tuned parameter beyond the phase transition: m = {m}, dim = {dim:.1f}; "
+            'use parameter = "best"'
+        )
     return value
 
 
@@ -75,25 +90,39 @@ def predicted_risk(
     Outside the ℓ1 family the risk is sampled, on other draws for each `replicate`.
     """
     request = as_request(program, parameters)
-    risks = np.full(request.values.shape, np.nan)
     if eta == 0:
-        return risks
+        return np.full(request.values.shape, np.nan)
+    if gauge.entrywise:
+        return thresholding_risk(gauge, _entries(gauge, N, s, amplitude, x0), m, eta, program, parameters)
     level = amplitude * gauge.signal_gauge(N, s) if x0 is None else gauge.value(x0)
     with np.errstate(all="ignore"):
-        if gauge.entrywise:
-            u = None if x0 is None else x0 / eta
-            denoiser, ceiling = _thresholding(gauge, N, s, amplitude / eta, u), math.inf
-        else:
-            u = (amplitude * gauge.signal(np.random.default_rng(0), N, s) if x0 is None else x0) / eta
-            cut = min(1.0, FAR / (norm(u) or 1.0))
-            if cut < 1 and x0 is not None:
-                return risks
-            # When all parts of the signal are this large, a risk far below ‖u‖² no longer depends on their size.
-            denoiser, ceiling = _sampled(gauge, u * cut, replicate), 1e-8 * FAR**2 if cut < 1 else math.inf
-        noise, threshold = RootFinder(), RootFinder()
-        for i, target in sorted(request.targets(level, eta), key=lambda pair: pair[1].parameter):
-            risks[i] = _evolve(denoiser, m, *target, noise, threshold, rough=gauge.iterative)
-    return np.where(risks < ceiling, risks, np.nan)
+        u = (amplitude * gauge.signal(np.random.default_rng(0), N, s) if x0 is None else x0) / eta
+        cut = min(1.0, FAR / (norm(u) or 1.0))
+        if cut < 1 and x0 is not None:
+            return np.full(request.values.shape, np.nan)
+        risks = _curve(_sampled(gauge, u * cut, replicate), m, request, level, eta, rough=gauge.iterative)
+    # When all parts of the signal are this large, a risk far below ‖u‖² no longer depends on their size.
+    return np.where(risks < (1e-8 * FAR**2 if cut < 1 else math.inf), risks, np.nan)
+
+
+def thresholding_risk(
+    gauge: FullGauge, entries: Entries, m: int, eta: float, program: ProgramName | Program, parameters: ArrayLike
+) -> Array:
+    """The same in the ℓ1 family, by closed forms. The cost is that of the distinct entries, whatever N is."""
+    request = as_request(program, parameters)
+    if eta == 0:
+        return np.full(request.values.shape, np.nan)
+    with np.errstate(all="ignore"):
+        denoiser = _thresholding(gauge, entries.sizes / eta, entries.weights, entries.counts)
+        risks = _curve(denoiser, m, request, entries.gauge, eta)
+    return np.where(risks < math.inf, risks, np.nan)
+
+
+def _curve(denoiser: _Denoiser, m: int, request: Request, level: float, eta: float, *, rough: bool = False) -> Array:
+    risks, noise, threshold = np.full(request.values.shape, np.nan), RootFinder(), RootFinder()
+    for i, target in sorted(request.targets(level, eta), key=lambda pair: pair[1].parameter):
+        risks[i] = _evolve(denoiser, m, *target, noise, threshold, rough=rough)
+    return risks
 
 
 def _evolve(
@@ -131,14 +160,17 @@ def _evolve(
     return found if risk >= 0 and not infeasible and not spurious else math.nan
 
 
-def _thresholding(gauge: FullGauge, N: int, s: int, size: float, u: Array | None) -> _Denoiser:
+def _entries(gauge: FullGauge, N: int, s: int, amplitude: float, x0: Array | None) -> Entries:
+    if x0 is None and gauge.weights is None:
+        return Entries(np.array([abs(amplitude), 0.0]), np.ones(2), np.array([s, N - s], dtype=float))
+    x = np.where(np.arange(N) < s, amplitude, 0.0) if x0 is None else x0
+    pairs = np.stack([np.abs(x), np.ones(N) if gauge.weights is None else gauge.weights])
+    (sizes, weights), counts = np.unique(pairs, axis=1, return_counts=True)
+    return Entries(sizes, weights, counts)
+
+
+def _thresholding(gauge: FullGauge, sizes: Array, weights: Array, counts: Array) -> _Denoiser:
     """Closed forms, summed over the distinct pairs of |uⱼ| and weight."""
-    if u is None and gauge.weights is None:
-        sizes, weights, counts = np.array([abs(size), 0.0]), np.ones(2), np.array([s, N - s], dtype=float)
-    else:
-        entries = np.where(np.arange(N) < s, size, 0.0) if u is None else u
-        pairs = np.stack([np.abs(entries), np.ones(N) if gauge.weights is None else gauge.weights])
-        (sizes, weights), counts = np.unique(pairs, axis=1, return_counts=True)
     # One row for the entries that end above zero, and one for those that end below.
     sides = np.array([[1.0]] if gauge.nonnegative else [[1.0], [-1.0]])
 

@@ -1,5 +1,6 @@
 """The signal of a model at unit amplitude, with the gauge that measures it."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, replace
@@ -10,17 +11,24 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from gaugecheck.arithmetic import calculate
 from gaugecheck.errors import InputError
-from numerics.cones import Cone, average, descent_cone, mean_cone, projection
+from numerics.cones import Cone, average, binomial_cone, descent_cone, magnitudes_of, mean_cone, projection
 from numerics.gauges import FullGauge, make_gauge
 from numerics.gauges.base import norm
 from numerics.gauges.catalogue import MAX_STORED
 from numerics.gauges.roots import RootFinder
 from numerics.models.part import Supplied
 from numerics.models.signals import Signal
+from numerics.models.signals.matrices import MatrixSignal
+from numerics.models.signals.priors import Prior
 from numerics.problem import Array
 
 _PROBES = 200  # equal draws after which a signal function is taken to be constant
+_LONGEST_DRAWN = 6 * 10**6  # entries; a longer draw from a prior is only its non-zeros, which the tail engine can take
+_NEGATIVE = "the signal has a negative entry, at which the non-negative gauge is infinite"
+_ROWS = re.compile(r"\brows\s*=((?:[^,()]|\([^()]*\))+)")
+_TAKES_ROWS = re.compile(r"(?<![\w./:])(nuclear|spectral|tv2d)(?:\s*\(\s*\))?(?!\s*[\w(./:])", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +49,8 @@ class SignalLaw:
 
     def head(self, rng: Generator) -> Array:
         """Where `block` is positive, the whole blocks of one signal after which it is zero."""
+        if prior := self.prior:
+            return prior.nonzeros(rng, int(rng.binomial(self.N, prior.density)))
         length = self.s * self.kind.block
         x = np.zeros(self.parts * self.block)
         x[:length] = self._admitted(self.kind.draw(rng, length, self.s))
@@ -48,8 +58,15 @@ class SignalLaw:
 
     @property
     def parts(self) -> int:
-        """The number of blocks in `head`."""
+        """The number of blocks in `head`, or their mean."""
+        if prior := self.prior:
+            return math.ceil(self.N * prior.density)
         return -(-self.s * self.kind.block // self.block)
+
+    @property
+    def prior(self) -> Prior | None:
+        """The law of each entry, if they are independent."""
+        return self.kind if isinstance(self.kind, Prior) else None
 
     @cached_property
     def rough_dimension(self) -> float:
@@ -62,7 +79,8 @@ class SignalLaw:
     @property
     def own(self) -> bool:
         """Whether the signal is of f's own kind, so that f(x₀) and the cone's shape are known without drawing it."""
-        return self.kind == self.f.own_signal
+        blind = (self.f.entrywise or self.f.ordered) and not self.f.nonnegative  # to signs
+        return self.f.own_signal in (self.kind, self.kind.unsigned if blind else None)
 
     def examples(self) -> Iterator[Array]:
         """Endless signals, as short as `block` allows, and the same at every call."""
@@ -73,7 +91,7 @@ class SignalLaw:
     @cached_property
     def fixed(self) -> Array | None:
         """The signal, unless it is of f's own kind or random."""
-        if self.own:
+        if self.own or self.prior:
             return None
         first = next(examples := self.examples())
         probes = 0 if self.kind.fixed else min(_PROBES, 2 + MAX_STORED // len(first))
@@ -92,8 +110,23 @@ class SignalLaw:
     def gauges_at(self, precision: int) -> Array:
         if not self.random:
             return np.array([self.f.signal_gauge(self.N, self.s) if self.fixed is None else self.f.value(self.fixed)])
-        values = average(map(self.f.value, self.examples()), len(next(self.examples())), precision)
+        if self.prior and self.f.entrywise:
+            values = self._gauges_of_prior(self.prior, precision)
+        else:
+            values = average(map(self.f.value, self.examples()), len(next(self.examples())), precision)
         return values[:1] if np.allclose(values, values[0], rtol=1e-12, atol=0) else values
+
+    def _gauges_of_prior(self, prior: Prior, precision: int) -> Array:
+        """Without weights only the counts of the atoms are drawn. The sample is scaled to have the exact mean."""
+        (sizes, chances), rng, weights = prior.atoms, np.random.default_rng(0), self.f.weights
+
+        def gauge() -> float:
+            return float(rng.multinomial(rng.binomial(self.N, prior.density), chances) @ sizes)
+
+        draws = iter(gauge, None) if weights is None else map(self.f.value, self.examples())
+        values = average(draws, len(sizes) if weights is None else self.N, precision)
+        mean = (self.N if weights is None else weights.sum()) * prior.density * (sizes @ chances)
+        return values * (mean / values.mean()) if values.any() else np.array([0.0, 2 * mean])
 
     @cached_property
     def tau_star(self) -> float:
@@ -106,6 +139,10 @@ class SignalLaw:
         return self.cone_at(1)
 
     def cone_at(self, precision: int) -> Cone:
+        if self.prior and (law := magnitudes_of(self.f)):
+            density = self.prior.density
+            chance = -math.expm1(law.size * math.log1p(-density)) if density < 1 else 1.0
+            return binomial_cone(law, self.N // law.size, chance, self.tau_star, precision=precision)
         if self.block:
             return replace(descent_cone(self.f, self.N, self.parts, precision=precision), tau_star=self.tau_star)
         if self.random:
@@ -114,7 +151,7 @@ class SignalLaw:
 
     def _admitted(self, x: Array) -> Array:
         if self.f.nonnegative and (x < 0).any():
-            raise InputError("the signal has a negative entry, at which the non-negative gauge is infinite")
+            raise InputError(_NEGATIVE)
         if not self.f.exact_prox and self.f.value(x) == np.inf:
             raise InputError("the signal is outside the gauge's domain: the gauge is infinite there")
         return x
@@ -122,8 +159,11 @@ class SignalLaw:
 
 def signal_law(N: int, s: int, gauge: Any, owner: Any, signal: Signal | None) -> SignalLaw:
     """The law of `signal`, or else of the `owner` gauge's own kind. It is kept, with its cone, for the next call."""
-    if signal is not None and re.fullmatch(r"\s*nuclear[\s()]*", str(gauge), re.IGNORECASE):
-        gauge = f"nuclear(rows={rows})" if (rows := signal.matrix_rows()) else gauge
+    if signal is not None and isinstance(gauge, str) and _TAKES_ROWS.search(gauge) and (rows := signal.matrix_rows()):
+        gauge = _TAKES_ROWS.sub(rf"\1(rows={rows})", gauge)
+    if isinstance(signal, MatrixSignal) and not signal.rows and (named := _ROWS.search(str(owner or gauge))):
+        make_gauge(owner or gauge, N)  # which refuses rows that do not fit
+        signal = replace(signal, rows=round(float(calculate(named[1], {"N": N}))))
     gauges = gauge, gauge if owner is None or isinstance(signal, Supplied) else owner
     # A file or an object may have changed since its last use. What `make_gauge` makes of it then differs too.
     made = (g if isinstance(g, str) and not re.search(r"\.[a-zA-Z]", g) else make_gauge(g, N) for g in gauges)
@@ -138,6 +178,9 @@ def _signal_law(N: int, s: int, signal: Signal | None, gauge: Any, owner: Any) -
     if signal is not None and (type(signal) is not type(kind) or any(astuple(signal))):
         kind = signal
     kind.check_parts(N, s)
+    if isinstance(kind, Prior) and f.nonnegative and kind.negative():
+        raise InputError(_NEGATIVE)
     movable = kind.movable and f.symmetric and owner.symmetric
     blocks = np.lcm.reduce([part.block or 1 for part in (kind, f, owner)])
-    return SignalLaw(N, s, f, kind, f.block if kind.block and owner.block else 0, int(blocks) if movable else 0)
+    leading = kind.block or (isinstance(kind, Prior) and f.block == 1 and N > _LONGEST_DRAWN)
+    return SignalLaw(N, s, f, kind, f.block if leading and owner.block else 0, int(blocks) if movable else 0)

@@ -9,9 +9,10 @@ from checks.advice.given import described, settings_line, specified
 from checks.arguments import positive
 from gaugecheck.errors import InputError
 from gaugecheck.escapes import printable
+from numerics import formulas
 from numerics.cones import magnitudes_of
 from numerics.models.operators import Operator
-from numerics.prediction import predicted_risk, tuned
+from numerics.prediction import tuned
 from numerics.specification import Specification
 
 _LARGEST_SAMPLED = 10**7
@@ -101,7 +102,7 @@ def predict(
         N, m, s: The entries of x₀, the rows of A, and the non-zeros, active groups, rank or jumps of x₀.
         eta, amplitude: The noise level, and the size of the signal's parts or a factor on `signal`.
         gauge: Such as "l1", "group(size=4)", or a gauge object.
-        signal: A kind of signal, or in place of `s` an example of x₀ or a function f(rng, at).
+        signal: A kind of signal; or in place of `s` a prior, an example of x₀ or a function f(rng, at).
         matrix, noise: The laws of the entries of A and z.
         target_risk: Also give the measurements needed for this risk.
 
@@ -150,10 +151,12 @@ def _measurements(dim: float, risk: float) -> int | None:
 
 def _risk(model: Specification, lam: float) -> float | None:
     """Only where it has a closed form, since sampling it would take far longer than all the rest."""
-    if (law := model.signal_law).f.group_size != 1 or law.random:
+    if (law := model.signal_law).f.group_size != 1 or (law.random and not law.prior):
         return None
-    x0 = None if law.fixed is None else model.amplitude * law.fixed
-    risk = float(predicted_risk(law.f, law.N, model.m, law.s, model.amplitude, model.eta, "qp", lam, x0)[0])
+    try:
+        risk = float(formulas.predicted(model, "qp", lam).risk[0])
+    except InputError:  # the risk differs too much between draws of the prior
+        return None
     # State evolution counts min D in place of dim, and with few rows to spare that small excess decides the risk.
     spare, excess = model.m - model.dim, law.cone.distance(law.cone.t) - model.dim
     return risk if math.isfinite(risk) and excess < _NEGLIGIBLE * spare else None

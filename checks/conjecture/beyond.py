@@ -112,7 +112,9 @@ def _risk(measure: Measure, shared: _FarScope) -> Any:
         scope = _FarScope(given, near, shared, shifted=shared.shifted)
     if measure.python or measure.program not in (LS, QP) or not measure.quantity.predictable:
         raise OutOfReach
-    at = scope.near[0].plain()
+    at, other_end = (end.plain() for end in scope.near)
+    if at["noise"] != other_end["noise"]:  # its arguments move along the line, and so may its tail
+        raise OutOfReach
     matrix, noise = (as_part(at[key], PARTS[key], at) for key in ("matrix", "noise"))
     lawful = noise.gaussian if matrix.identity else matrix.gaussian and noise.unit_variance
     if not lawful or not as_part(at["observe"] or "linear", PARTS["observe"], at).linear:

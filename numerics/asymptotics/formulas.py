@@ -15,11 +15,12 @@ import scipy
 from numpy.typing import ArrayLike
 
 from gaugecheck.errors import InputError
-from numerics import prediction
+from numerics import prediction, prior_risk
 from numerics.cones import SAMPLING_LEVEL, Estimate, average, mean_of
 from numerics.formulations import PenalisedFit, Program
 from numerics.gauges.catalogue import MAX_STORED
 from numerics.models.noise import Noise
+from numerics.prediction import Entries
 from numerics.problem import Array
 from numerics.requests import ProgramName, as_request
 from numerics.specification import Specification
@@ -69,8 +70,10 @@ def obstacle(model: Specification) -> str:
         return f"for the matrix {matrix}"
     if noise.unit_variance:
         return ""
-    if not matrix.gaussian or noise.tail_index <= 2:  # only a Gaussian matrix is blind to the direction of z
-        return f"for the noise {noise}, unless it has a variance and the matrix is gaussian"
+    if noise.infinite_variance:
+        return f"for the noise {noise}, which has no variance"
+    if not matrix.gaussian:  # only a Gaussian matrix is blind to the direction of z
+        return f"for the noise {noise}, unless the matrix is gaussian"
     energies = _energies(noise, model.m)
     steady = energies.std() <= max(_ROUGHEST_NOISE * math.sqrt(2 / model.m), _STEADY) * energies.mean()
     return "" if steady and energies.any() else "for noise whose length is 0, or varies this much between draws"
@@ -105,22 +108,30 @@ def predicted(
     law, identity = model.signal_law, model.matrix.identity
     if reason := obstacle(model) or ("for the square-root Lasso on the identity" * (identity and program.pivotal)):
         raise InputError(f"state evolution gives no prediction {reason}; compare with a second measure instead")
-    if model.N > MAX_STORED and not (law.own and law.block == 1):
+    by_prior = prior_risk.applies(law)
+    if model.N > MAX_STORED and not (by_prior or (law.own and law.block == 1)):
         raise InputError(f"a prediction for this gauge and signal needs N at most {MAX_STORED:.0e}")
     level, exact = noise_level(model), law.f.entrywise
+    m = _MANY_ROWS * model.N if identity else model.m  # the limit of many rows, each adding η² to the squared residual
 
-    def risk(signal: Array | None, replicate: int = 0, scale: float = level.estimate) -> Array:
+    def values(tau_star: float) -> Array:
+        given = np.atleast_1d(np.asarray(parameters(tau_star) if callable(parameters) else parameters, dtype=float))
+        return np.hypot(given, model.eta * math.sqrt(m - model.N)) if identity and program.limits_residual else given
+
+    def risk(signal: Array | Entries | None, replicate: int = 0, scale: float = level.estimate) -> Array:
+        eta = scale * model.eta
+        if isinstance(signal, Entries):
+            entries = signal._replace(sizes=model.amplitude * signal.sizes)
+            return scale**2 * prediction.thresholding_risk(law.f, entries, m, eta, key, values(entries.gauge))
         x0 = None if signal is None else model.amplitude * np.pad(signal, (0, model.N - len(signal)))
-        given = parameters(model.tau_star if x0 is None else law.f.value(x0)) if callable(parameters) else parameters
-        m, values = model.m, np.atleast_1d(np.asarray(given, dtype=float))
-        if identity:  # the limit of infinitely many rows, each of which adds η² to the squared residual
-            m = _MANY_ROWS * model.N
-            values = np.hypot(values, model.eta * math.sqrt(m - model.N)) if program.limits_residual else values
-        settings = law.f, model.N, m, model.s, model.amplitude, scale * model.eta
-        return scale**2 * prediction.predicted_risk(*settings, key, values, x0, replicate=replicate)
+        own = values(model.tau_star if x0 is None else law.f.value(x0))
+        settings = law.f, model.N, m, model.s, model.amplitude, eta
+        return scale**2 * prediction.predicted_risk(*settings, key, own, x0, replicate=replicate)
 
-    typical = next(law.examples()) if law.random else law.fixed
-    if law.random:
+    typical = prior_risk.expected(law) if by_prior else next(law.examples()) if law.random else law.fixed
+    if by_prior:
+        mean, margin = prior_risk.limit(law, risk)
+    elif law.random:
         mean, margin = _over_signals(model, risk, precision)
     else:
         mean = np.mean([risk(typical, replicate) for replicate in range(1 if exact else precision**2)], axis=0)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaugecheck.errors import InputError, unknown
-from numerics.design import Design
+from numerics.design import LARGEST_ARRAY, SMALL_ARRAY, Design
 from numerics.engines import implicit, path, proximal, sparse, splitting
 from numerics.engines.forecast import Forecast, forecast
 from numerics.engines.gaussian import Gaussian
@@ -45,6 +45,8 @@ class Solvable(Specification):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.m * self.N <= (LARGEST_ARRAY if self.needs_arrays else SMALL_ARRAY * self.signal_law.f.exact_prox):
+            vars(self).update(matrix=self.matrix.as_array())  # which users' functions, and the quicker solvers, prefer
         if max(self.N, self.m) > LARGEST_SIZE:
             raise InputError(f"N and m must be at most 1e18, not {max(self.N, self.m):.3g}")
         if self.force_engine is not None or _memory(self, "dense") > MEMORY:

@@ -107,7 +107,10 @@ class Analysis(Form):
         return self.f.own_signal.most_parts(rows) if (rows := self.D.matrix.shape[0]) <= self.N else self.N
 
     def candidates(self, s: int) -> list[Array]:
-        D, found = self.D.matrix, [self.D.signal(s)] if self.D.signal else []
+        D, found = self.D.matrix, []
+        if kind := self.D.signal:
+            kind.check_parts(self.N, s)
+            found.append(kind.draw(np.random.default_rng(0), self.N, s))
         if D.shape[0] <= self.N and not (found and self.value(found[0]) < math.inf):
             c = _example(self.f, D.shape[0], s)
             x = D.T @ c if self.D.orthogonal else np.linalg.lstsq(D @ np.eye(self.N), c)[0]

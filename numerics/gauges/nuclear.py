@@ -9,7 +9,7 @@ import scipy
 from numerics.gauges.base import FINEST, FullGauge, Origin, Shrinkage, SoftShrinkage
 from numerics.gauges.face import Face
 from numerics.models.signals import Signal
-from numerics.models.signals.unit_parts import LowRankSignal
+from numerics.models.signals.matrices import LowRankSignal
 from numerics.problem import Array
 from numerics.splitting.atoms import Atom
 from numerics.splitting.magnitudes import Spectrum

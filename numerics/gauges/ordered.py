@@ -9,7 +9,7 @@ import scipy
 
 from numerics.gauges.base import EPSILON, FullGauge, Origin, Shrinkage, norm
 from numerics.gauges.face import Face
-from numerics.models.signals.unit_parts import SignSignal
+from numerics.models.signals.unit_parts import SaturatedSignal
 from numerics.problem import Array, Indices
 from numerics.splitting.atoms import Atom
 from numerics.splitting.magnitudes import Entries
@@ -40,7 +40,7 @@ class Slope(FullGauge):
 class Maximum(Slope):
     """max |xⱼ|, which is SLOPE with weights (1, 0, …, 0)."""
 
-    own_signal = SignSignal()
+    own_signal = SaturatedSignal()
 
     def lift(self, layout: Layout, image: Image) -> Atom:
         return layout.leaf(Entries(np.zeros(height(image)), largest=True), image)

@@ -12,6 +12,9 @@ import scipy
 from gaugecheck import arrays, hooks
 from gaugecheck.errors import InputError, unknown
 from numerics.design import as_finite
+from numerics.models.signals import Signal
+from numerics.models.signals.matrices import BlockSignal
+from numerics.models.signals.unit_parts import PiecewiseSignal
 from numerics.problem import Array
 from numerics.splitting.system import Matrix, identity
 
@@ -23,7 +26,7 @@ class Transform:
     key: Hashable
     matrix: Matrix = field(compare=False)
     orthogonal: bool = False
-    signal: Callable[[int], Array] | None = field(default=None, compare=False)  # an x whose Dx has few parts, given s
+    signal: Signal | None = field(default=None, compare=False)  # a kind of x whose Dx has few parts
     chains: tuple[tuple[Matrix, int], ...] = field(default=(), compare=False)
     """Pairs (M, n), if Dx is made of the differences within each n consecutive entries of each Mx."""
 
@@ -37,16 +40,9 @@ def differences(N: int, order: int = 1) -> Transform:
     if order >= N:
         raise InputError(f"differences of order {order} need N above {order}, but N = {N}")
     bands = [(-1.0) ** (order - j) * math.comb(order, j) for j in range(order + 1)]
-
-    def signal(s: int) -> Array:
-        x = (np.arange(N - order + 1) * (s + 1) // (N - order + 1) % 2).astype(float)
-        for _ in range(order - 1):
-            x = np.append(0.0, (x - np.round(x.mean())).cumsum())
-        return x
-
     D = scipy.sparse.diags_array(bands, offsets=range(order + 1), shape=(N - order, N), format="csr")
     lower = differences(N, order - 1).matrix if order > 1 else identity(N)
-    return Transform(("diff", N, order), D, signal=signal, chains=((lower, N - order + 1),))
+    return Transform(("diff", N, order), D, signal=PiecewiseSignal(order), chains=((lower, N - order + 1),))
 
 
 def gradient(N: int, rows: int) -> Transform:
@@ -59,16 +55,10 @@ def gradient(N: int, rows: int) -> Transform:
     if N == 1:
         raise InputError("an image of one pixel has no differences")
 
-    def signal(s: int) -> Array:
-        if s > (most := (max(rows, columns) - 1) // 2):
-            raise InputError(f"s = {s} is out of range: a {rows}×{columns} image has room for {most} blocks")
-        i, j = np.meshgrid(*((2 * np.arange(n) + 1) * (2 * s + 1) // (2 * n) for n in (rows, columns)), indexing="ij")
-        band = j if rows <= 2 * s else i if columns <= 2 * s else i * (i == j)  # a thin image has stripes
-        return (band % 2).astype(float).ravel()
-
     parts = [scipy.sparse.kron(identity(rows), along), scipy.sparse.kron(down, identity(columns))]
     chains = (identity(N), columns), (identity(N)[np.arange(N).reshape(rows, -1).T.ravel()], rows)
-    return Transform(("grad", N, rows), scipy.sparse.vstack(parts, format="csr"), signal=signal, chains=chains)
+    D = scipy.sparse.vstack(parts, format="csr")
+    return Transform(("grad", N, rows), D, signal=BlockSignal(rows), chains=chains)
 
 
 def pixels(N: int, rows: int) -> Array:

@@ -1,8 +1,10 @@
 """What signals, operators, noise and observations have in common: a table, names with arguments, and users' own."""
 
+import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
 
@@ -37,12 +39,17 @@ class Part:
         return not type(self).__module__.startswith("numerics.")
 
     def __str__(self) -> str:
-        arguments = ", ".join(f"{field.name}={getattr(self, field.name):g}" for field in fields(self))
+        given = {one.name: value for one in fields(self) if (value := getattr(self, one.name)) != one.default}
+        arguments = ", ".join(f"{key}={_written(value)}" for key, value in given.items())
         return getattr(self, "name", type(self).__name__) + f"({arguments})" * bool(arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers receive the fields alone, and read any file for themselves."""
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+        return partial(type(self), **{field.name: getattr(self, field.name) for field in fields(self)}), ()
+
+
+def _written(value: float | tuple[float, ...]) -> str:
+    return f"[{', '.join(map(_written, value))}]" if isinstance(value, tuple) else f"{value:.12g}"
 
 
 @dataclass(frozen=True)
@@ -101,22 +108,43 @@ def as_part(given: Any, supplied: type[Supplied], at: At) -> Any:
             source = source_of(given)
         if source is None and not isinstance(given, str):
             raise InputError(f"{kind.key} must be a name, an array, a function or a file, not {label(given)}")
-        part = supplied(source) if source else _named(kind, given)
+        part = supplied(source) if source else _named(kind, given, _sizes(at) if "=" in given else ())
     if isinstance(part, Supplied) and not part.fixed:
         part = replace(part, at=tuple(at.items()))
     part.check(at)
     return part
 
 
-@cache
-def _named(kind: Any, spec: str) -> Part:
+def _sizes(at: At) -> tuple[tuple[str, float], ...]:
+    """The symbols that arguments may use."""
+    return tuple((key, at[key]) for key in ("N", "m", "s", "eta", "amplitude") if key in at)
+
+
+@lru_cache(maxsize=4096)
+def _named(kind: Any, spec: str, sizes: tuple[tuple[str, float], ...]) -> Part:
     if Path(spec).suffix[1:].isalpha():
         raise InputError(f"{kind.key} {spec} is of no known file type; use one of {', '.join(arrays.SUFFIXES)}")
     name, arguments = look_up(kind.key, spec, table(kind))
-    numbers = {key: float(calculate(text, {})) for key, text in arguments.items()}
-    for field in fields(entry := table(kind)[name]):
-        if field.type is int and field.name in numbers:
-            if numbers[field.name] % 1:
-                raise InputError(f"{field.name} must be a whole number in {spec!r}")
-            numbers[field.name] = int(numbers[field.name])
-    return entry(**numbers)
+    types = {field.name: field.type for field in fields(table(kind)[name])}
+    with blaming(f"{kind.key} {name}"):
+        values = {key: _argument(key, text, types[key], dict(sizes)) for key, text in arguments.items()}
+    return table(kind)[name](**values)
+
+
+def _argument(key: str, text: str, wanted: Any, sizes: At) -> Any:
+    """A number, a whole number, or a tuple of numbers from a list in brackets."""
+    if wanted not in (int, float):
+        if not (listed := re.fullmatch(r"\[(.*\S.*)\]", text, re.DOTALL)):
+            raise InputError(f"{key} must be a list of numbers in brackets, not {text!r}")
+        items, depth = [""], 0
+        for sign in listed[1]:
+            depth += (sign == "(") - (sign == ")")
+            if sign == "," and not depth:
+                items.append("")
+            else:
+                items[-1] += sign
+        return tuple(_argument(key, item, float, sizes) for item in items)
+    value = float(calculate(text, sizes))
+    if wanted is int and not math.isclose(value, round(value), rel_tol=1e-12):
+        raise InputError(f"{key} must be a whole number, not {value:g}")
+    return round(value) if wanted is int else value

@@ -22,6 +22,10 @@ class Noise(Part):
     tail_index = math.inf  # the order from which moments are known to be infinite
     energy_variance = 2.0  # Var(zᵢ²); it only guides the search for BP's best parameter
 
+    @property
+    def infinite_variance(self) -> bool:
+        return self.tail_index <= 2
+
     def draw(self, rng: Generator, m: int) -> Array:
         raise NotImplementedError
 

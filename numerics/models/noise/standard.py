@@ -1,4 +1,4 @@
-"""Independent entries of mean 0 and variance 1."""
+"""Independent, symmetric entries: of variance 1, or of scale 1 if they have no variance."""
 
 import math
 from dataclasses import dataclass
@@ -45,17 +45,33 @@ class UniformNoise(Noise):
         return rng.uniform(-math.sqrt(3), math.sqrt(3), m)
 
 
-@dataclass(frozen=True)
-class StudentNoise(Noise):
-    df: float
-    name, example = "student", "df=12"
+class LaplaceNoise(Noise):
+    name, energy_variance = "laplace", 5.0
     independent = unit_variance = True
 
+    def draw(self, rng: Generator, m: int) -> Array:
+        return rng.laplace(0.0, math.sqrt(0.5), m)
+
+
+@dataclass(frozen=True)
+class StudentNoise(Noise):
+    """Student's t, scaled to variance 1 if it has a variance."""
+
+    df: float
+    name, example, independent = "student", "df=12", True
+
     def __post_init__(self) -> None:
-        if not self.df > 2:
-            raise InputError(f"df must exceed 2 in {self}, or the noise has no variance")
+        if not self.df > 0:
+            raise InputError(f"df must be positive in {self}")
         # Var(zᵢ²) is capped where the tails are so heavy that it says little of a typical draw.
-        vars(self).update(tail_index=self.df, energy_variance=2 + 6 / max(self.df - 4, 1))
+        vars(self).update(tail_index=self.df, unit_variance=self.df > 2, energy_variance=2 + 6 / max(self.df - 4, 1))
 
     def draw(self, rng: Generator, m: int) -> Array:
-        return rng.standard_t(self.df, m) * math.sqrt((self.df - 2) / self.df)
+        return rng.standard_t(self.df, m) * (math.sqrt((self.df - 2) / self.df) if self.unit_variance else 1.0)
+
+
+class CauchyNoise(Noise):
+    name, independent, tail_index = "cauchy", True, 1.0
+
+    def draw(self, rng: Generator, m: int) -> Array:
+        return rng.standard_cauchy(m)

@@ -1,4 +1,4 @@
-"""The operator A. The built-in ones have entries of mean square 1/m."""
+"""The operator A. The built-in ones but `mask` have entries of mean square 1/m."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -32,6 +32,10 @@ class Operator(Part):
     def memory(self, m: int, N: int) -> float:
         """The bytes that one draw takes."""
         return 8.0 * m * N
+
+    def as_array(self) -> "Operator":
+        """The same law, without the fast products that would stand in for a large array."""
+        return self
 
 
 class SuppliedOperator(Supplied, Operator):

@@ -65,28 +65,6 @@ class CorrelatedMatrix(Operator):
         return A
 
 
-class CosineMatrix(Operator):
-    """√(N/m) times m random rows of the orthonormal DCT-II.
-
-    Columns get random signs, or a smooth signal would lie almost in the null space whenever the first rows are missed.
-    """
-
-    name, full_rank = "dct", True
-
-    def check(self, at: At) -> None:
-        if at["m"] > at["N"]:
-            raise InputError(f"a dct matrix has at most N rows, but m = {at['m']} and N = {at['N']}")
-
-    def draw(self, rng: Generator, m: int, N: int) -> Array:
-        rows = np.sort(rng.choice(N, m, replace=False))
-        cosines = math.sqrt(2 / m) * np.cos(np.pi / (2 * N) * np.arange(4 * N))
-        odd, signs = 2 * np.arange(N) + 1, RademacherNoise().draw(rng, N)
-        A = np.empty((m, N))
-        for row, k in zip(A, rows, strict=True):
-            row[:] = signs * (cosines[k * odd % (4 * N)] if k else 1 / math.sqrt(m))
-        return A
-
-
 class IdentityMatrix(Operator):
     name = "identity"
     identity = exchangeable = full_rank = fixed = True

@@ -15,6 +15,8 @@ class Signal(Part):
 
     movable = False  # its entries, or its blocks, would be the same kind of signal in any other order
     block = 0  # if its s parts are the first s blocks of so many entries, and the rest is 0, N may be huge
+    has_s = True  # s counts its parts; if not, s says nothing of it
+    unsigned: "Signal | None" = None  # the kind that it would be without its random signs
 
     def draw(self, rng: Generator, N: int, s: int) -> Array:
         raise NotImplementedError
@@ -32,6 +34,8 @@ class Signal(Part):
 
 
 class SuppliedSignal(Supplied, Signal):
+    has_s = False
+
     def needed_shape(self, at: At) -> tuple[int, ...]:
         return (at["N"],)
 

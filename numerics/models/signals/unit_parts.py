@@ -1,6 +1,5 @@
-"""The gauges' own kinds of signal, which have s parts of size 1."""
+"""Vectors with s parts of size 1."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,8 @@ from numpy.random import Generator
 from gaugecheck.errors import InputError
 from numerics.models.signals import Signal
 from numerics.problem import Array
+
+_EXACT_INTEGERS = 2.0**53
 
 
 class SparseSignal(Signal):
@@ -23,6 +24,15 @@ class SparseSignal(Signal):
         return x
 
 
+class SignSignal(Signal):
+    """The first s entries are random signs."""
+
+    name, block, movable, unsigned = "signs", 1, True, SparseSignal()
+
+    def draw(self, rng: Generator, N: int, s: int) -> Array:
+        return np.pad(rng.choice([-1.0, 1.0], s), (0, N - s))
+
+
 @dataclass(frozen=True)
 class GroupSignal(Signal):
     """The first s groups are random unit vectors."""
@@ -34,7 +44,7 @@ class GroupSignal(Signal):
         vars(self).update(block=self.size)
 
     def most_parts(self, N: int) -> int:
-        return _quotient(N, "size", self.size)
+        return quotient(N, "size", self.size)
 
     def draw(self, rng: Generator, N: int, s: int) -> Array:
         x, head = np.zeros(N), rng.standard_normal((s, self.size))
@@ -42,31 +52,10 @@ class GroupSignal(Signal):
         return x
 
 
-@dataclass(frozen=True)
-class LowRankSignal(Signal):
-    """A matrix, read row by row, with s singular values equal to 1 and uniformly random singular vectors."""
-
-    rows: int = 0  # by default those of the nuclear gauge, or else it is square
-    name = "lowrank"
-
-    def matrix_rows(self) -> int | None:
-        return self.rows
-
-    def most_parts(self, N: int) -> int:
-        if not self.rows and math.isqrt(N) ** 2 != N:
-            raise InputError(f"N = {N} is not a square; write lowrank(rows=…)")
-        return min(rows := self.rows or math.isqrt(N), _quotient(N, "rows", rows))
-
-    def draw(self, rng: Generator, N: int, s: int) -> Array:
-        rows = self.rows or math.isqrt(N)
-        U, V = (np.linalg.qr(rng.standard_normal((n, s))).Q for n in (rows, N // rows))
-        return ((U * rng.choice([-1.0, 1.0], s)) @ V.T).ravel()
-
-
-class SignSignal(Signal):
+class SaturatedSignal(Signal):
     """s zeros, followed by random signs."""
 
-    name, movable = "signs", True
+    name, movable = "saturated", True
 
     def most_parts(self, N: int) -> int:
         return N - 1
@@ -75,19 +64,29 @@ class SignSignal(Signal):
         return np.concatenate([np.zeros(s), rng.choice([-1.0, 1.0], N - s)])
 
 
+@dataclass(frozen=True)
 class PiecewiseSignal(Signal):
-    """0 and 1 in turn, with s evenly placed jumps."""
+    """Its differences of this order are 1 and −1 in turn at s evenly placed knots, and otherwise exactly 0."""
 
+    order: int = 1
     name, fixed = "piecewise", True
 
     def most_parts(self, N: int) -> int:
-        return N - 1
+        if not 1 <= self.order <= N:
+            raise InputError(f"order must be from 1 to N = {N} in {self}")
+        return N - self.order
 
     def draw(self, rng: Generator, N: int, s: int) -> Array:
-        return (np.arange(N) * (s + 1) // N % 2).astype(float)
+        length = N - self.order + 1
+        x = (np.arange(length) * (s + 1) // length % 2).astype(float)
+        for _ in range(self.order - 1):
+            x = np.append(0.0, (x - np.round(x.mean())).cumsum())
+        if np.abs(x).max() * 2.0**self.order > _EXACT_INTEGERS:
+            raise InputError(f"at N = {N}, {self} grows so large that rounding would add knots; lower N or the order")
+        return x
 
 
-def _quotient(N: int, key: str, divisor: int) -> int:
+def quotient(N: int, key: str, divisor: int) -> int:
     if divisor < 1 or N % divisor:
         raise InputError(f"N = {N} is not a multiple of {key} = {divisor}")
     return N // divisor
