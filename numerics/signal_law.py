@@ -28,7 +28,7 @@ _PROBES = 200  # equal draws after which a signal function is taken to be consta
 _LONGEST_DRAWN = 6 * 10**6  # entries; a longer draw from a prior is only its non-zeros, which the tail engine can take
 _NEGATIVE = "the signal has a negative entry, at which the non-negative gauge is infinite"
 _ROWS = re.compile(r"\brows\s*=((?:[^,()]|\([^()]*\))+)")
-_TAKES_ROWS = re.compile(r"(?<![\w./:])(nuclear|spectral|tv2d)(?:\s*\(\s*\))?(?!\s*[\w(./:])", re.IGNORECASE)
+_TAKES_ROWS = re.compile(r"(?<![\w./:])(nuclear|spectral|tv2d)(?![\w./:])(?:\s*\(([^()]*)\))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,22 +152,34 @@ class SignalLaw:
     def _admitted(self, x: Array) -> Array:
         if self.f.nonnegative and (x < 0).any():
             raise InputError(_NEGATIVE)
-        if not self.f.exact_prox and self.f.value(x) == np.inf:
+        if not self.f.group_size and self.f.value(x) == np.inf:
             raise InputError("the signal is outside the gauge's domain: the gauge is infinite there")
         return x
 
 
 def signal_law(N: int, s: int, gauge: Any, owner: Any, signal: Signal | None) -> SignalLaw:
     """The law of `signal`, or else of the `owner` gauge's own kind. It is kept, with its cone, for the next call."""
-    if signal is not None and isinstance(gauge, str) and _TAKES_ROWS.search(gauge) and (rows := signal.matrix_rows()):
-        gauge = _TAKES_ROWS.sub(rf"\1(rows={rows})", gauge)
-    if isinstance(signal, MatrixSignal) and not signal.rows and (named := _ROWS.search(str(owner or gauge))):
-        make_gauge(owner or gauge, N)  # which refuses rows that do not fit
-        signal = replace(signal, rows=round(float(calculate(named[1], {"N": N}))))
     gauges = gauge, gauge if owner is None or isinstance(signal, Supplied) else owner
+    if isinstance(signal, MatrixSignal) and not signal.rows and (named := _ROWS.search(str(gauges[1]))):
+        make_gauge(gauges[1], N)  # which refuses rows that do not fit
+        signal = replace(signal, rows=round(float(calculate(named[1], {"N": N}))))
+    if signal is not None:
+        gauges = _shaped(gauges[0], signal), _shaped(gauges[1], signal)
     # A file or an object may have changed since its last use. What `make_gauge` makes of it then differs too.
     made = (g if isinstance(g, str) and not re.search(r"\.[a-zA-Z]", g) else make_gauge(g, N) for g in gauges)
     return _signal_law(N, s, signal, *made)
+
+
+def _shaped(gauge: Any, signal: Signal) -> Any:
+    """A gauge of matrices that names no rows takes the signal's. Inside a transform it measures another vector."""
+    if not isinstance(gauge, str) or re.search("rows|analysis|synthesis", gauge) or not _TAKES_ROWS.search(gauge):
+        return gauge
+    rows = signal.matrix_rows()
+    return (
+        _TAKES_ROWS.sub(lambda term: f"{term[1]}(rows={rows},{term[2] or ''})".replace(",)", ")"), gauge)
+        if rows
+        else gauge
+    )
 
 
 @lru_cache(maxsize=512)

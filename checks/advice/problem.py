@@ -28,6 +28,8 @@ def pose(
     located = parts | dict(Scope(named, context := Context(Path(), set(), set())))
     files = UserFiles.of(context.files)
     posed = specified(N, m, s, eta, positive("amplitude", amplitude, or_zero=True), **located)
+    if posed.noise.infinite_variance:
+        raise InputError(f"the noise {posed.noise} has no variance, so there is no finite risk to minimise")
     if posed.matrix.memory(posed.m, posed.N) > MEMORY:
         raise InputError(f"advise holds the matrix, which may take at most {MEMORY / 1e9:g} GB; use `predict`")
     model = Model(**posed.settings, needs_arrays=True)

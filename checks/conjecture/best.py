@@ -1,7 +1,9 @@
 """The parameter `best`: its candidates are found before any draw, and one is chosen once a cell's draws are in."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from checks.experiment.batch import one_point, simulate
 from checks.experiment.bracket import Bracket, join
 from checks.experiment.definition import Experiment, Measured
 from checks.grid import Point
+from numerics.candidates import by_median
 from numerics.model import Model, Sample
 from numerics.tuning.search import RiskCurve
 
@@ -36,15 +39,20 @@ def find_candidates(experiment: Experiment) -> Job[Experiment]:
         for plans, pilot in zip(waiting.values(), (yield from simulate(pilots, seed=0)), strict=True)
         for plan, candidates in zip(plans, pilot["candidates"].tolist(), strict=True)
     }
-    return replace(experiment, plans=[[ready.get(id(plan), plan) for plan in point] for point in points])
+    plans = [[ready.get(id(plan), plan) for plan in point] for point in points]
+    heavy = frozenset(plan.name for model, listed in waiting.items() if by_median(model) for plan in listed)
+    return replace(experiment, plans=plans, gather=partial(choose_best, medians=heavy))
 
 
-def choose_best(columns: dict[str, Bracket]) -> dict[str, Bracket]:
-    """Replace each measure's candidates by the one of least risk, which is one for each point, not for each draw."""
+def choose_best(columns: dict[str, Bracket], medians: Collection[str] = ()) -> dict[str, Bracket]:
+    """Replace each measure's candidates by the one of least risk, which is one for each point, not for each draw.
+
+    For the measures named in `medians`, the risk is the median loss.
+    """
     chosen = {name: column for name, column in columns.items() if column.low.ndim == 2}
     for name in (name.removesuffix(".risk") for name in columns if name.endswith(".risk")):
         values, losses, parameters = columns[name], columns[f"{name}.risk"].low, columns[f"{name}.parameter"].low
-        curves = list(map(RiskCurve, parameters[0], losses.swapaxes(0, 1)))
+        curves = list(map(partial(RiskCurve, median=name in medians), parameters[0], losses.swapaxes(0, 1)))
         at_best = slice(None), np.arange(len(curves)), [curve.best for curve in curves]
         chosen[f"{name}.parameter"], chosen[name] = Bracket.exactly(parameters[at_best]), values[at_best]
         if np.array_equal(values.low, losses, equal_nan=True):  # the loss itself, and not another quantity

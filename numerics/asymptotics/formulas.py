@@ -45,7 +45,7 @@ class PredictedRisk(NamedTuple):
 def tuned(model: Specification, key: ProgramName | Program) -> float:
     """The parameter that is best as η → 0."""
     program, _, absolute = as_request(key)
-    if program.limits_gauge:  # τ = f(x₀) on any model
+    if program.limits_gauge and model.observe.keeps_scale:  # τ = f(x₀), whatever the matrix and the noise
         return model.tau_star if absolute else 0.0
     if reason := obstacle(model):
         raise InputError(

@@ -25,12 +25,15 @@ class RiskCurve:
     losses: Array  # infinite where infeasible, and NaN where not known
     accuracy: float = 0.0  # risks that differ by less than this share are equal
     negligible: float = 0.0  # a least risk below this counts as this much in the heights
+    median: bool = False  # the risk is the median loss, since the mean is infinite
 
     def __getitem__(self, columns: Mask | Indices) -> Self:
         return replace(self, parameters=self.parameters[columns], losses=self.losses[:, columns])
 
     @cached_property
     def risks(self) -> Array:
+        if self.median:
+            return np.median(self.losses, axis=0)
         return np.where(np.isinf(self.losses).any(axis=0), np.inf, self.losses.mean(axis=0))
 
     @cached_property
@@ -85,9 +88,10 @@ class GridSearch:
     finest: float  # the relative spacing below which parameters are not told apart
     accuracy: float
     negligible: float = 0.0
+    median: bool = False
 
     def __post_init__(self) -> None:
-        self.curve = RiskCurve(np.empty(0), np.empty((1, 0)), self.accuracy, self.negligible)
+        self.curve = RiskCurve(np.empty(0), np.empty((1, 0)), self.accuracy, self.negligible, self.median)
         self.weakening = 1 if self.coarse[-1] > self.coarse[0] else -1  # 1 if a larger parameter regularises less
 
     def ask(self, step: float, ceiling: float, *, weaker: int | None = 1, stronger: int = 1) -> Array:

@@ -126,7 +126,7 @@ def test_an_observation_that_changes_nothing_keeps_tiny_noise():
 
 def test_a_named_signal_serves_any_gauge():
     assert Model(10**10, 10**9, 3, signal="sparse", gauge="group(size=4)").tau_star == pytest.approx(3**0.5)
-    assert Model(36, 20, 4, signal="signs").tau_star == 32
+    assert Model(36, 20, 4, signal="saturated").tau_star == 32
     for gauge, signal in ("nuclear(rows=2)", "lowrank"), ("nuclear", "lowrank(rows=2)"):
         assert np.linalg.matrix_rank(draw(Model(36, 20, 1, gauge=gauge, signal=signal)).x0.reshape(2, 18)) == 1
     with pytest.raises(InputError, match="not a multiple of size = 5"):

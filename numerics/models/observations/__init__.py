@@ -12,6 +12,7 @@ class Observation(Part):
 
     key = "observe"
     linear = False  # y = u, on which every formula and every engine but the dense one relies
+    keeps_scale = True  # y tells the size of x₀, so that τ = f(x₀) suits LS
 
     def see(self, rng: Generator, u: Array) -> Array:
         raise NotImplementedError

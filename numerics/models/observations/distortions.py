@@ -11,7 +11,7 @@ from numerics.problem import Array
 
 
 class Sign(Observation):
-    name = "sign"
+    name, keeps_scale = "sign", False
 
     def see(self, rng: Generator, u: Array) -> Array:
         return np.sign(u)
