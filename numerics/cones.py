@@ -15,11 +15,11 @@ import numpy as np
 import scipy
 
 from gaugecheck.errors import InputError
-from numerics.binomial import whole_rule
 from numerics.gauges import FullGauge
 from numerics.gauges.base import Shrinkage, norm
 from numerics.gauges.magnitudes import Magnitudes
 from numerics.gauges.roots import RootFinder
+from numerics.models.binomial import whole_rule
 from numerics.problem import Array
 
 SAMPLING_LEVEL = 0.999

@@ -166,7 +166,7 @@ def _entries(gauge: FullGauge, N: int, s: int, amplitude: float, x0: Array | Non
     x = np.where(np.arange(N) < s, amplitude, 0.0) if x0 is None else x0
     pairs = np.stack([np.abs(x), np.ones(N) if gauge.weights is None else gauge.weights])
     (sizes, weights), counts = np.unique(pairs, axis=1, return_counts=True)
-    return Entries(sizes, weights, counts)
+    return Entries(sizes, weights, counts.astype(float))
 
 
 def _thresholding(gauge: FullGauge, sizes: Array, weights: Array, counts: Array) -> _Denoiser:

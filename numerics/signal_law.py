@@ -174,12 +174,9 @@ def _shaped(gauge: Any, signal: Signal) -> Any:
     """A gauge of matrices that names no rows takes the signal's. Inside a transform it measures another vector."""
     if not isinstance(gauge, str) or re.search("rows|analysis|synthesis", gauge) or not _TAKES_ROWS.search(gauge):
         return gauge
-    rows = signal.matrix_rows()
-    return (
-        _TAKES_ROWS.sub(lambda term: f"{term[1]}(rows={rows},{term[2] or ''})".replace(",)", ")"), gauge)
-        if rows
-        else gauge
-    )
+    if not (rows := signal.matrix_rows()):
+        return gauge
+    return _TAKES_ROWS.sub(lambda term: f"{term[1]}(rows={rows},{term[2] or ''})".replace(",)", ")"), gauge)
 
 
 @lru_cache(maxsize=512)

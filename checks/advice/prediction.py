@@ -9,7 +9,7 @@ from checks.advice.given import described, settings_line, specified
 from checks.arguments import positive
 from gaugecheck.errors import InputError
 from gaugecheck.escapes import printable
-from numerics import formulas
+from numerics.asymptotics import formulas
 from numerics.cones import magnitudes_of
 from numerics.models.operators import Operator
 from numerics.prediction import tuned

@@ -13,8 +13,8 @@ from checks.experiment.batch import one_point, simulate
 from checks.experiment.bracket import Bracket, join
 from checks.experiment.definition import Experiment, Measured
 from checks.grid import Point
-from numerics.candidates import by_median
 from numerics.model import Model, Sample
+from numerics.tuning.candidates import by_median
 from numerics.tuning.search import RiskCurve
 
 _LEVEL = 1e-3  # risks within this share of the least show that it has stopped falling

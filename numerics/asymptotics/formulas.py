@@ -15,7 +15,8 @@ import scipy
 from numpy.typing import ArrayLike
 
 from gaugecheck.errors import InputError
-from numerics import prediction, prior_risk
+from numerics import prediction
+from numerics.asymptotics import prior_risk
 from numerics.cones import SAMPLING_LEVEL, Estimate, average, mean_of
 from numerics.formulations import PenalisedFit, Program
 from numerics.gauges.catalogue import MAX_STORED

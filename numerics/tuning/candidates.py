@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from numerics.engines.choice import Solvable
-from numerics.formulas import obstacle
 from numerics.formulations import QP, Program
 from numerics.problem import Array, Uncertified
 from numerics.sampling.draw import Draw
@@ -116,7 +115,9 @@ def _effective_noise(draws: list[Draw], recoverable: bool) -> float:
 def _trace(draws: list[Draw], guess: float) -> tuple[RiskCurve, dict[float, Array]]:
     """QP's risk where it is known; and for each λ its logarithm, and the mean offset, squared residual and gauge."""
     model = draws[0].model
-    median, step = by_median(model), _FINE_STEP if obstacle(model) or not model.signal_law.own else _STEP
+    lawful = (model.matrix.independent or model.matrix.identity) and model.noise.unit_variance and model.observe.linear
+    median, step = by_median(model), _STEP if lawful and model.signal_law.own else _FINE_STEP
+    centre = np.median if median else np.mean
     search = GridSearch(
         guess * np.exp(_LOGS), np.abs(_LOGS) < 0.4, finest=0.004, accuracy=1e-6, negligible=0.1, median=median
     )
@@ -125,9 +126,7 @@ def _trace(draws: list[Draw], guess: float) -> tuple[RiskCurve, dict[float, Arra
     for _ in range(_ROUNDS):
         losses, *others = np.stack([_measured(draw, wanted) for draw in draws], axis=1)
         search.tell(wanted, losses)
-        means |= zip(
-            wanted, np.array([np.log(wanted), *(np.median if median else np.mean)(others, axis=1)]).T, strict=True
-        )
+        means |= zip(wanted, np.array([np.log(wanted), *centre(others, axis=1)]).T, strict=True)
         curve = search.curve
         logs, *_, sizes = np.array([means[value] for value in curve.parameters]).T
         # A gauge that has stopped growing as λ falls marks interpolation.

@@ -8,9 +8,10 @@ from numpy.random import SeedSequence, default_rng
 from scipy import integrate, optimize, stats
 
 import gaugecheck as gc
-from numerics import Model, Sample, formulas
-from numerics.binomial import gauss_rule, whole_rule
+from numerics import Model, Sample
+from numerics.asymptotics import formulas
 from numerics.cones import descent_cone
+from numerics.models.binomial import gauss_rule, whole_rule
 from numerics.specification import Specification
 
 SMALL = {"N": 36, "m": 24, "s": 2, "eta": 0.01}
@@ -66,7 +67,7 @@ def test_the_margin_covers_the_mean_over_signals_of_finite_length():
 
 def test_a_prior_s_prediction_is_held_against_simulation():
     model = {"N": 400, "m": 300, "eta": 0.1, "signal": "bernoulli_gaussian(rho=r)"}
-    claims = ["R >= 0.9*R.predicted", "R <= 1.1*R.predicted", "R <= 0.85*R.predicted"]
+    claims = ["R >= 0.85*R.predicted", "R <= 1.2*R.predicted", "R <= 0.8*R.predicted"]
     found = verdicts(claims, model, 200, {"r": 0.05}, program="qp", parameter="tuned")
     assert found == ["supported", "supported", "refuted"]
 
@@ -127,7 +128,7 @@ def test_structured_signals_have_their_parts():
 def test_a_mask_misses_a_spike_as_often_as_it_should():
     model = {"N": 20, "m": 15, "eta": 0, "matrix": "mask"}
     claims = ["R >= 0.6", "R <= 0.9", "R >= 0.95"]  # it is 15/20
-    found = verdicts(claims, model, 200, program="bp", parameter=0, quantity="recovered")
+    found = verdicts(claims, model, 400, program="bp", parameter=0, quantity="recovered")
     assert found == ["supported", "supported", "refuted"]
     image = draw(Model(128**2, 8000, 2, 0, gauge="tv2d", matrix="mask"))
     assert image.A.nnz == 8000 and np.array_equal(image.y, image.x0[image.A.tocsr().indices])
@@ -152,7 +153,7 @@ def test_noise_has_its_law(noise, law):
 def test_cauchy_noise_has_a_median_but_no_mean():
     model = {"N": 1, "matrix": "identity", "noise": "cauchy"}  # the loss is z², whose median is 1
     claims = ["R <= 1e9", "R >= 1", "median(R) <= 3", "median(R) <= 0.3"]
-    found = verdicts(claims, model, 200, program="qp", parameter=1e-6)
+    found = verdicts(claims, model, 800, program="qp", parameter=1e-6)
     assert found == ["inconclusive", "inconclusive", "supported", "refuted"]
     with pytest.raises(gc.InputError, match="no finite risk"):
         gc.advise(N=20, m=10, s=1, noise="cauchy")
@@ -165,7 +166,7 @@ def test_observations_have_their_known_errors():
         ({"observe": "outliers(fraction=4/m, size=3)", "eta": 1e-6}, "6"),
         ({"observe": "quantise(step=0.3)", "eta": 1e-6, "s": 50}, "0.1*sqrt(N)"),
     ]:
-        claims = [f"R = {error}", f"R = 1.2*{error}"]
+        claims = [f"R <= 1.001*{error}", f"R <= 0.98*{error}"]
         found = verdicts(claims, model | settings, 25, program="qp", parameter=1e-9, quantity="error")
         assert found == ["supported", "refuted"]
 

@@ -60,8 +60,9 @@ def test_a_signal_is_what_it_says(part):
 def test_an_operator_is_what_it_says(part):
     A = np.array([dense(part, seed) for seed in range(40)])
     assert memory_of(part.draw(default_rng(0), N, N)) <= part.memory(N, N)
-    assert part.fixed == np.array_equal(A[0], A[1])
-    assert part.identity == np.array_equal(A[0], np.eye(N))
+    first, second = (part.draw(default_rng(seed), N // 2, N) @ np.eye(N) for seed in (0, 1))
+    assert part.fixed == np.array_equal(first, second)
+    assert part.identity == np.array_equal(first, np.eye(N))
     assert not part.full_rank or (np.linalg.matrix_rank(A) == N).all()
     assert not part.gaussian or (part.independent and stats.kstest(A.ravel() * N**0.5, "norm").pvalue > 1e-3)
     gram = np.mean(A.transpose(0, 2, 1) @ A, axis=0)

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from gaugecheck.errors import InputError
-from numerics.binomial import gauss_rule
+from numerics.models.binomial import gauss_rule
 from numerics.prediction import Entries
-from numerics.problem import Array
+from numerics.problem import Array, Indices
 from numerics.signal_law import SignalLaw
 
 _MOST_WEIGHTS = 4  # distinct ones; each multiplies the work, and with more it is quicker to sample signals
@@ -75,7 +75,7 @@ def _variations(entries: Entries) -> Iterator[tuple[list[Entries], Array]]:
             yield from _varied(entries, rest[end:], rest := rest[:end], 2)
 
 
-def _varied(entries: Entries, first: Array, second: Array, nodes: int) -> Iterator[tuple[list[Entries], Array]]:
+def _varied(entries: Entries, first: Indices, second: Indices, nodes: int) -> Iterator[tuple[list[Entries], Array]]:
     """Two sets of entries keep their total count, and divide it binomially."""
     one, other = entries.counts[first].sum(), entries.counts[second].sum()
     if not (one > 0 and other > 0):
