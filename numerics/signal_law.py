@@ -152,7 +152,8 @@ class SignalLaw:
     def _admitted(self, x: Array) -> Array:
         if self.f.nonnegative and (x < 0).any():
             raise InputError(_NEGATIVE)
-        if not self.f.group_size and self.f.value(x) == np.inf:
+        known = self.f.group_size or (self.own and self.f.exact_prox)  # to be finite
+        if not known and self.f.value(x) == np.inf:
             raise InputError("the signal is outside the gauge's domain: the gauge is infinite there")
         return x
 

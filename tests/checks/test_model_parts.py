@@ -166,7 +166,7 @@ def test_observations_have_their_known_errors():
         ({"observe": "outliers(fraction=4/m, size=3)", "eta": 1e-6}, "6"),
         ({"observe": "quantise(step=0.3)", "eta": 1e-6, "s": 50}, "0.1*sqrt(N)"),
     ]:
-        claims = [f"R <= 1.001*{error}", f"R <= 0.98*{error}"]
+        claims = [f"always(R <= 1.001*{error})", f"always(R <= 0.999*{error})"]
         found = verdicts(claims, model | settings, 25, program="qp", parameter=1e-9, quantity="error")
         assert found == ["supported", "refuted"]
 

@@ -24,7 +24,7 @@ def sample(index=0):
         ({"eta": float("nan")}, "eta must be a finite number"),
         ({"matrix": "gausian"}, "did you mean 'gaussian'"),
         ({"noise": "student"}, r"student\(df=…\)"),
-        ({"noise": "student(df=2)"}, "must exceed 2"),
+        ({"noise": "student(df=0)"}, "must be positive"),
         ({"matrix": "correlated(rho=1)"}, "strictly between"),
         ({"matrix": "identity"}, "needs m = N"),
         ({"matrix": "dct", "m": 41}, "at most N rows"),
