@@ -35,6 +35,7 @@ class Model(choice.Solvable):
         fixed_matrix: Whether all draws share one matrix.
         at: Pairs of a name and a value that your functions are given, besides N, m, s, eta and amplitude.
         observe: By default "linear". A function is called as f(rng, u, at), and returns y.
+        misfit: A gauge that measures the residual in place of ‖r‖, or "huber(delta=…)".
         needs_arrays: Whether A, x₀, z or x will be read, which only the dense engine allows.
         force_engine: "dense", "matrix-free", "tail" or "identity", in place of the fastest.
 

@@ -6,14 +6,18 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, cast
 
+import scipy
+
 from gaugecheck.errors import InputError, blaming
 from numerics.cones import Cone
+from numerics.gauges.misfits import EUCLIDEAN, HuberMisfit, Misfit, make_misfit
 from numerics.models.noise import SuppliedNoise
 from numerics.models.observations import SuppliedObservation
 from numerics.models.operators import SuppliedOperator
 from numerics.models.part import as_part
 from numerics.models.signals import SuppliedSignal
 from numerics.models.source import implied_sizes, source_of
+from numerics.problem import Array
 from numerics.signal_law import SignalLaw, signal_law
 
 PARTS = {kind.key: kind for kind in (SuppliedOperator, SuppliedNoise, SuppliedSignal, SuppliedObservation)}
@@ -37,6 +41,7 @@ class Specification:
     signal_gauge: Any = field(default=None, hash=False)
     at: tuple[tuple[str, Any], ...] = ()
     observe: Any = None
+    misfit: Any = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
         settings = vars(self)
@@ -61,7 +66,7 @@ class Specification:
         for key, kind in PARTS.items():
             if key != "signal" or self.signal is not None:
                 settings[key] = as_part(settings[key], kind, at)
-        _ = self.signal_law
+        _ = self.signal_law, self.g
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers receive the settings alone, since the cached parts may hold users' code and large arrays."""
@@ -75,10 +80,25 @@ class Specification:
     def signal_law(self) -> SignalLaw:
         return signal_law(self.N, self.s, self.gauge, self.signal_gauge, self.signal)
 
+    @cached_property
+    def g(self) -> Misfit:
+        """What measures the residual."""
+        return make_misfit(self.misfit, self.m)
+
+    @property
+    def euclidean(self) -> bool:
+        """Whether the misfit is ‖r‖, on which every formula and every engine but the dense one relies."""
+        return self.g == EUCLIDEAN
+
+    def misfit_of(self, r: Array) -> float:
+        if isinstance(self.g, HuberMisfit):
+            return math.sqrt(2 * scipy.special.huber(self.g.delta, r).sum())
+        return self.g.value(r)
+
     @property
     def live(self) -> bool:
         """Whether it runs code that is in no file, so that its draws must not be stored."""
-        gauges = (not isinstance(gauge, str | None) for gauge in (self.gauge, self.signal_gauge))
+        gauges = (not isinstance(gauge, str | None) for gauge in (self.gauge, self.signal_gauge, self.misfit))
         return any(gauges) or any(part and part.live for part in (getattr(self, key) for key in PARTS))
 
     @property

@@ -14,7 +14,7 @@ import sympy as sp
 from checks.conjecture import cases, data, plans, simulation, statements, values
 from checks.conjecture.beyond import Beyond
 from checks.conjecture.revision import Revision
-from checks.conjecture.schema import MODEL_KEYS, NAMES, NUMBERS, Conjecture, validated, with_sources
+from checks.conjecture.schema import MODEL_KEYS, NAMES, NUMBERS, OPTIONAL, Conjecture, validated, with_sources
 from checks.conjecture.statements import Statements
 from checks.conjecture.symbolic import symbolic
 from checks.conjecture.values import DERIVED, WHOLE, Context, Keys, Scope
@@ -81,6 +81,8 @@ def _keys(conjecture: Conjecture, said: Statements, folder: Path) -> Keys:
     """The options of every key, with the model's defaults wherever there is a model to speak of."""
     model = conjecture.model
     taken = {*MODEL_KEYS, *DERIVED, *CONSTANTS, *said.unknown, "tuned", "best", "engine", "draw"}
+    owners = [model, *conjecture.measure.values()]
+    taken |= {key for owner in owners for key in OPTIONAL if owner.has(key)}
     for table, names in (("let", conjecture.let), ("measure", conjecture.measure)):
         for name in names:
             # Data and formulas have no model, so there the model's keys are ordinary names.
@@ -96,7 +98,7 @@ def _keys(conjecture: Conjecture, said: Statements, folder: Path) -> Keys:
         given = values.sizes_of(model.matrix, model.signal, folder) | given
     if getattr(parts_of(Operator).get(str(model.matrix)), "identity", False) and not model.has("m"):
         given["m"] = "N"
-    owners = [model, *conjecture.measure.values()]
+    given |= {key: getattr(model, key) for key in OPTIONAL if model.has(key)}
     aliases = {getattr(owner, key) for owner in owners for key in NAMES if isinstance(getattr(owner, key), str)}
     keys = {}
     for table, entries in (("model", given), ("let", conjecture.let)):
@@ -119,7 +121,9 @@ def _simulated(
     measures = conjecture.measure
     for name, entry in measures.items():
         with blaming(f"measure.{name}"):
-            plans.check(entry)
+            plans.check(entry, conjecture.model)
+    if conjecture.model.has("estimator") and all(entry.program or entry.estimator for entry in measures.values()):
+        raise InputError("model.estimator: no measure uses it; a measure without a program does")
     extras = [
         f"{name}.{part}" for name, entry in measures.items() if entry.program for part in ("predicted", "parameter")
     ]
@@ -159,18 +163,21 @@ def _simulated(
     predict = [name for name in measures if f"{name}.predicted" in said.names or (study and not mapped)]
     for_all = isinstance(said.claim, Always)
     experiment = simulation.experiment(conjecture, grid, scopes, predict, for_all, scale, revision)
-    opaque = [name for name, entry in measures.items() if entry.python]
-    experiment = replace(
-        experiment, facts=replace(facts, tails=simulation.tails(experiment.plans or ()), opaque=opaque)
+    made = [plan for point in experiment.plans or () for plan in point]
+    facts = replace(
+        facts,
+        tails=simulation.tails(experiment.plans or ()),
+        opaque={plan.name for plan in made if plan.python or plan.estimator or not plan.model.euclidean},
+        largest={plan.name: plan.quantity.largest for plan in made if plan.quantity.largest < np.inf},
     )
+    experiment = replace(experiment, facts=facts)
+    uncertified = ", ".join(dict.fromkeys(plan.name for plan in made if plan.estimator))
     said.check(experiment.grid, measures, ())
-    accuracy = max(
-        (plan.model.accuracy for at in experiment.plans or () for plan in at if plan.model and plan.program),
-        default=1e-12,
-    )
     return replace(
         check,
-        claim=replace(check.claim, rounding=accuracy),
+        claim=replace(check.claim, rounding=max(plan.accuracy for plan in made) or 1e-12),
+        notes=check.notes
+        + f" The estimate behind {uncertified} is your own, and was not certified." * bool(uncertified),
         experiments=[experiment],
         measures=list(measures),
         exhaustive=for_all,

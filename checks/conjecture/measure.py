@@ -12,11 +12,13 @@ from checks.experiment import Measured
 from checks.experiment.bracket import Bracket, join
 from checks.grid import Point
 from gaugecheck import hooks
-from gaugecheck.errors import InputError
+from gaugecheck.errors import InputError, blaming
 from numerics.formulations import Program
 from numerics.model import Draw, Model, Sample
 from numerics.problem import Array, Fits
 from numerics.quantities import ERROR, LOSS, Quantity
+from numerics.sampling import estimators
+from numerics.sampling.estimators import OwnEstimator
 
 CANDIDATES = 20
 
@@ -36,6 +38,18 @@ class Plan:
     quantity: Quantity = LOSS
     farthest: bool = False
     python: Any = None
+    estimator: OwnEstimator | None = None
+
+    @property
+    def live(self) -> bool:
+        """Whether it runs code that is in no file, so that its draws must not be stored."""
+        in_memory = self.estimator is not None and self.estimator.source.held is not None
+        return callable(self.python) or in_memory or (self.model is not None and self.model.live)
+
+    @property
+    def accuracy(self) -> float:
+        """The relative accuracy of what it measures."""
+        return estimators.ACCURACY if self.estimator else self.model.accuracy if self.model and self.program else 0.0
 
     @property
     def origin(self) -> float:
@@ -79,7 +93,9 @@ class View:
             return self._x
         if name in ("A", "x0", "z", "y") and self._draw is not None:
             return getattr(self._draw, name)
-        needs = {"x": "a program in the measure"} | dict.fromkeys(("A", "x0", "z", "y"), "N and m in [model]")
+        needs = {"x": "a program or an estimator in the measure"} | dict.fromkeys(
+            ("A", "x0", "z", "y"), "N and m in [model]"
+        )
         raise AttributeError(f"draw.{name} needs {needs[name]}" if name in needs else f"a draw has no {name!r}")
 
 
@@ -112,8 +128,14 @@ def measure(at: Point, sample: Sample) -> Measured:
 
 def _solve(plans: list[Plan], sample: Sample) -> Iterator[tuple[int, tuple[Fits, Array]]]:
     asked: dict[Model, dict[Program, list[int]]] = defaultdict(lambda: defaultdict(list))
+    estimates: dict[tuple[Model, OwnEstimator], Fits] = {}  # one call serves every quantity
     for index, plan in enumerate(plans):
-        if plan.model and plan.program:
+        if plan.model and plan.estimator:
+            if (key := (plan.model, plan.estimator)) not in estimates:
+                with blaming(f"measure.{plan.name}"):
+                    estimates[key] = plan.estimator.fit(sample.draw(plan.model))
+            yield index, (estimates[key], np.zeros(1))
+        elif plan.model and plan.program:
             asked[plan.model][plan.program].append(index)
     for model, programs in asked.items():
         draw, indices = sample.draw(model), [index for listed in programs.values() for index in listed]

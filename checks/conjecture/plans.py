@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, lru_cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from checks.conjecture.measure import Plan
-from checks.conjecture.schema import MODEL_KEYS, NUMBERS, Measure
+from checks.conjecture.schema import MODEL_KEYS, NUMBERS, OPTIONAL, Measure, ModelKeys
 from checks.conjecture.values import Scope, formula, located
 from gaugecheck import hooks
 from gaugecheck.errors import InputError, blaming
@@ -19,6 +20,7 @@ from numerics.formulations import PROGRAMS, Program
 from numerics.model import Model, paired
 from numerics.models.source import is_function
 from numerics.problem import Array
+from numerics.sampling.estimators import OwnEstimator
 from numerics.specification import PARTS
 from theory.language.parsing import substitute, symbol
 from theory.symbols import inputs
@@ -26,15 +28,18 @@ from theory.symbols import inputs
 _TUNED, _TAU_STAR = symbol("tuned"), symbol("tau_star")
 
 
-def check(measure: Measure) -> None:
+def check(measure: Measure, model: ModelKeys) -> None:
     """Refuse keys that are missing, or would have no effect."""
-    if measure.program is None and measure.python is None:
-        raise InputError(f"needs a program ({', '.join(PROGRAMS)}) or a python function")
+    if measure.program is None and measure.python is None and (measure.estimator or model.estimator) is None:
+        raise InputError(f"needs a program ({', '.join(PROGRAMS)}), an estimator or a python function")
+    if measure.program and measure.estimator is not None:
+        raise InputError("an estimator takes the place of a program; give one of the two")
     if measure.program and measure.parameter is None:
         raise InputError('needs a parameter: a formula, "tuned" or "best"')
     unused = {
         "parameter": not measure.program,
         "quantity": measure.python is not None,
+        "misfit": not measure.program and measure.quantity.name != "residual",
         "ties": not (measure.program and measure.program.limits_gauge) or measure.python is not None,
     }
     if key := next((key for key, idle in unused.items() if idle and measure.has(key)), None):
@@ -55,23 +60,23 @@ def plan(name: str, measure: Measure, shared: Scope, needs_arrays: bool) -> Plan
         raise InputError(f"{listed}: a measure takes one value; put the sweep in [model] or [let]")
     scope = Scope(overrides(tuple(measure.given().items())), shared.context, shared) if measure.given() else shared
     at, model = scope.plain(), None
-    if missing := [key for key in ("N", "m") if key not in at] if measure.program else []:
+    misfit, estimator = (None if isinstance(at.get(key), Real) else at.get(key) for key in OPTIONAL)
+    estimator = None if measure.program or estimator is None else OwnEstimator.of(estimator, at)
+    if missing := [key for key in ("N", "m") if key not in at] if measure.program or estimator else []:
         raise InputError(f"[model] needs {' and '.join(missing)}")
     if "N" in at and "m" in at:
         calls = any(is_function(at[key]) for key in PARTS)
         symbols = tuple(item for item in at.items() if item[0] not in MODEL_KEYS) if calls else ()
-        settings = {key: at[key] for key in MODEL_KEYS}
+        settings: dict[str, Any] = {key: at[key] for key in MODEL_KEYS} | {"misfit": getattr(misfit, "held", misfit)}
         model = Model(**settings, signal_gauge=shared["gauge"], at=symbols, needs_arrays=needs_arrays)
     made = Plan(name, model, tuple(at.items()) if measure.python else (), python=_function(measure.python, scope))
-    if model is None or measure.program is None:
+    if model is None or not (measure.program or estimator):
         return made
     program, quantity = measure.program, measure.quantity
-    if model.eta == 0 and measure.python is None and quantity.needs_noise:
-        raise InputError(f'{quantity.name} is divided by eta², which is 0; use quantity = "error" or "recovered"')
-    if quantity.needs_parts and not model.signal_law.f.has_parts:
-        raise InputError(
-            f"{quantity.name} counts a gauge's own parts; give yours a method parts(x), or use a python function"
-        )
+    if measure.python is None and (obstacle := quantity.obstacle(model)):
+        raise InputError(f"{quantity.name} {obstacle}")
+    if program is None:
+        return replace(made, estimator=estimator, quantity=quantity)
     farthest = program.limits_gauge and measure.ties == "farthest"
     made = replace(made, program=program, quantity=quantity, farthest=farthest)
     with blaming("parameter"):
@@ -166,7 +171,7 @@ def seconds(made: list[Plan]) -> float:
             )
     arrays = {one.model for one in made if one.model} - set(requests)
     return (
-        sum(2e-4 if one.python else 1e-4 for one in made)
+        sum(2e-4 if one.python or one.estimator else 1e-4 for one in made)
         + sum(model.cost_of(asked) for model, asked in requests.items())
         + sum(model.cost for model in arrays)
     )

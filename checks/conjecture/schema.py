@@ -12,10 +12,13 @@ from gaugecheck.errors import InputError, unknown
 from numerics.formulations import PROGRAMS, Program
 from numerics.models.source import Provided, source_of
 from numerics.quantities import LOSS, QUANTITIES, Quantity
+from numerics.sampling.estimators import is_regressor, regressor_source
 
 NUMBERS = ("N", "m", "s", "eta", "amplitude")
-NAMES = ("gauge", "matrix", "noise", "signal", "observe")
-MODEL_KEYS = (*NUMBERS, *NAMES, "fixed_matrix")
+_LAWS = ("gauge", "matrix", "noise", "signal", "observe")
+OPTIONAL = ("misfit", "estimator")  # these have no default, and are ordinary names in a file that does not set them
+NAMES = (*_LAWS, *OPTIONAL)
+MODEL_KEYS = (*NUMBERS, *_LAWS, "fixed_matrix")
 MOST_POINTS = 10_000
 MOST_DRAWS = 1_000_000
 
@@ -51,6 +54,8 @@ def with_sources(value: Any) -> Any:
     """A name or a list of names, in which each object has become a `Provided`. Those of a sweep are numbered."""
     if isinstance(value, np.ndarray) and value.dtype.kind == "U":
         return value.tolist()
+    if is_regressor(value):
+        return regressor_source(value)
     if not isinstance(value, list | tuple):
         return os.fspath(value) if isinstance(value, str | os.PathLike) else source_of(value) or value
     listed = enumerate(map(with_sources, value), 1)
@@ -71,10 +76,12 @@ class ModelKeys(Section):
     noise: Name = "gaussian"
     signal: Name = None
     observe: Name = None
+    misfit: Name = None
+    estimator: Name = None
     fixed_matrix: Any = False
 
     def given(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in MODEL_KEYS if self.has(key)}
+        return {key: getattr(self, key) for key in (*MODEL_KEYS, *OPTIONAL) if self.has(key)}
 
 
 def _entry_of(table: Mapping[str, Any], kind: str) -> PlainValidator:

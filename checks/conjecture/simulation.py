@@ -1,6 +1,8 @@
 """The experiment of a conjecture: its grid, its plans and its budget."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -18,15 +20,20 @@ from checks.execution.settings import Scale
 from checks.experiment.definition import Experiment
 from checks.experiment.facts import SHARE
 from checks.grid import CHOICE, Grid, describe
+from checks.inference.estimator import LIGHT_TAIL
 from gaugecheck.errors import InputError, blaming
 from numerics.cones import mean_of
+from numerics.formulations import Program
+from numerics.model import Model
 from numerics.models.source import Provided, label
+from numerics.sampling.seeding import numbered_sample
 from theory import text
 
 BUDGET = {"quick": 50.0, "full": 1000.0}  # CPU seconds by the models' own estimates, which no machine changes
 MOST_VALUES = 50_000_000  # draws × points × measures
 MOST_SAVED = 2e6  # entries of a matrix that is formed so that a counterexample can hold it
 SIZES = ("N", "m")  # points that agree in these are solved together
+_PILOTS = 3  # draws that must all resist outliers
 
 Ranges: TypeAlias = Mapping[str, Mapping[sp.Rational, sp.Expr]]
 """For each key that stands for a whole range, its options by their shares of the range."""
@@ -86,7 +93,7 @@ def experiment(
 ) -> Experiment:
     """`predict` names the measures whose prediction is wanted, and `evidence` asks for draws that can be saved."""
     measures = conjecture.measure
-    reads_arrays = any(entry.python is not None for entry in measures.values())
+    reads_arrays = any(entry.python is not None or not entry.program for entry in measures.values())
     points: list[list[Plan]] = []
     for row, scope in enumerate(scopes):
         small = "N" in scope.chosen and "m" in scope.chosen and scope["N"] * scope["m"] <= MOST_SAVED
@@ -115,10 +122,10 @@ def experiment(
     draws = _draws(conjecture, seconds, len(points) * len(measures), scale, revision.spent)
     if revision.spent and draws[0] * seconds > BUDGET[scale] - revision.spent:
         raise InputError("the budget is spent")
-    live = any(callable(p.python) or (p.model and p.model.live) for at in points for p in at)
+    live = any(p.live for at in points for p in at)
     fixed = any(p.model and p.model.fixed_matrix for at in points for p in at)
     given = {p.model.matrix.fixed for at in points for p in at if p.model} == {True}
-    sentences = [_sentence(name, entry) for name, entry in measures.items()]
+    sentences = [_sentence(name, entry, conjecture.model.estimator) for name, entry in measures.items()]
     return Experiment(
         "simulation",
         measure,
@@ -154,13 +161,37 @@ def ranged(grid: Grid, ranges: Ranges) -> dict[str, list[float]]:
 
 
 def tails(points: Sequence[Sequence[Plan]]) -> dict[str, float]:
-    """The least tail index that the noise gives each measure. A user's function is taken to be like a loss."""
+    """The least tail index that the noise gives each measure. A user's function is taken to be like a loss.
+
+    Nothing is known of an estimator, nor of a program that resists outliers. Their tails are judged from the draws.
+    """
     found: dict[str, float] = {}
     for plan in (plan for point in points for plan in point):
         power = plan.quantity.noise_power
-        if plan.model and plan.model.eta and power:
+        if plan.model and plan.model.eta and power and not plan.estimator and not _robust(plan):
             found[plan.name] = min(found.get(plan.name, np.inf), plan.model.noise.tail_index / power)
     return {name: index for name, index in found.items() if index < np.inf}
+
+
+def _robust(plan: Plan) -> bool:
+    """Whether pilot draws show that so many outliers are needed to move the estimate that its tail is a light one.
+
+    The misfit alone does not say: ℓ1 resists none in BP, or where A is the identity.
+    """
+    model, program = plan.model, plan.program
+    if not (model and program) or model.euclidean or plan.python or plan.quantity.name == "residual":
+        return False
+    outliers = math.ceil(LIGHT_TAIL * plan.quantity.noise_power / model.noise.tail_index) - 1
+    if outliers < 1:
+        return False
+    parameters = sorted(set(plan.with_candidates().parameters))
+    return _resists(model, outliers, program, parameters[len(parameters) // 2])
+
+
+@lru_cache(maxsize=1024)
+def _resists(model: Model, outliers: int, program: Program, parameter: float) -> bool:
+    draws = (numbered_sample(0, (), number).draw(model) for number in range(_PILOTS))
+    return all(draw.resists(outliers, program, parameter) for draw in draws)
 
 
 def margins(names: Collection[str]) -> dict[str, str]:
@@ -171,11 +202,13 @@ def margins(names: Collection[str]) -> dict[str, str]:
 _MATRICES = {True: "One matrix is held for all draws.", False: "A random matrix is drawn afresh for each draw."}
 
 
-def _sentence(name: str, entry: Any) -> str:
+def _sentence(name: str, entry: Any, estimator: Any) -> str:
     own = f"value of {getattr(entry.python, '__name__', entry.python)}"
     what = entry.quantity.description if entry.python is None else own
     program = f" of {entry.program.name.upper()} at the parameter {entry.parameter}" if entry.program else ""
-    changed = ", ".join(f"{key} = {value}" for key, value in entry.given().items())
+    if not entry.program and (estimator := entry.estimator or estimator):
+        program = " of the estimator" + ("" if isinstance(estimator, list) else f" {estimator}")
+    changed = ", ".join(f"{key} = {value}" for key, value in entry.given().items() if key != "estimator")
     return f"{name} is the {what}{program}{f', with {changed}' if changed else ''}."
 
 

@@ -37,7 +37,9 @@ class Facts:
     tails: Mapping[str, float] = field(default_factory=dict)
     """For a measure whose law has a power tail, its index: moments of that order and above are infinite."""
     opaque: Collection[str] = ()
-    """The measures made by users' code, whose tails may be heavier than `tails` says."""
+    """The measures made by users' code or under another misfit, whose tails may be heavier than `tails` says."""
+    largest: Mapping[str, float] = field(default_factory=dict)
+    """For a measure that lies between 0 and some number on every draw, that number."""
     ranges: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """For an axis that stands for a whole interval, the places in it that were tried, as shares of its length. Those
     that met the hypotheses are in the grid's column for the shares."""

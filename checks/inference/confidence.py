@@ -23,6 +23,7 @@ _EXPONENTIAL = 7  # over √count: how far above 1 the squared variation of expo
 _HILL = 0.9  # Hill's estimate of 1/index above which the mean itself is in doubt
 _NEGLIGIBLE = 0.05  # a reach so small beside the mean that its tail does not matter
 _MISSED = 3  # times the usual mass beyond the largest draw, which an unlucky sample can miss
+_BISECTIONS = 50  # of [0, 1], which reach the rounding of a double
 
 
 def _in_blocks(function: Callable[..., Array]) -> Callable[..., Array]:
@@ -77,6 +78,21 @@ def probability(x: Array, tail: float, stream: int) -> Array:
     low = np.where(hits > 0, special.betaincinv(np.maximum(hits, 1), k - hits + 1, tail), 0)
     high = np.where(hits < k, 1 - special.betaincinv(np.maximum(k - hits, 1), hits + 1, tail), 1)
     return np.vstack([hits / k, low, high, _resampled_means(x, stream)])
+
+
+def bounded_mean(x: Array, tail: float) -> Array:
+    """The ends of Hoeffding's interval (JASA 58, 1963, Theorem 1), which holds for every law on [0, 1].
+
+    They are the means whose Bernoulli divergence from the sample's is log(1/tail)/k. After k zeros the upper one is
+    1 − tail^(1/k), as it is for an event.
+    """
+    centre = x.mean(axis=0).clip(0, 1)
+    inside, outside = np.array([centre, centre]), np.array([0 * centre, 0 * centre + 1])
+    for _ in range(_BISECTIONS):
+        middle = (inside + outside) / 2
+        near = special.rel_entr(centre, middle) + special.rel_entr(1 - centre, 1 - middle) <= -np.log(tail) / len(x)
+        inside, outside = np.where(near, middle, inside), np.where(near, outside, middle)
+    return outside
 
 
 @_in_blocks

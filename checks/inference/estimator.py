@@ -56,6 +56,7 @@ class Estimator:
     def __init__(self, table: Table, rounding: float = 0.0, *, blur: float = 0.0, unsearched: bool = False) -> None:
         self.table, self.rounding, self.blur, self.unsearched = table, rounding, blur, unsearched
         self._steady: dict[Statistic, Mask] = {}
+        self._by_range: dict[Statistic, Mask] = {}  # where an interval rests on the range of the draws alone
         self.tail = ERROR_RATE / (2 * len(table.grid) * LOOKS)
         self.statistics: dict[Statistic, Bracket] = {}
         self._doubts: dict[Statistic, list[Doubt]] = {}
@@ -265,6 +266,10 @@ class Estimator:
             return
         self._steady[node] = each(lambda x: np.count_nonzero(x != np.median(x, axis=0), axis=0) < confidence.FEWEST)
         sparse = each(lambda x: np.count_nonzero(x, axis=0) < confidence.FEWEST)
+        if limits := self._limits(node):
+            erratic = each(confidence.tail_weight) >= confidence.SUSPECT
+            self._confine(node, samples, estimate, limits, (self._steady.pop(node) | sparse | erratic) & ~failed)
+            return
         unknown(sparse, Doubt(f"{{at}} has under the {confidence.FEWEST} non-zero draws that a mean needs"))
         positive = each(lambda x: x.min(axis=0) >= 0)
         if (index := self._tail_index(node)) < LIGHT_TAIL:
@@ -284,6 +289,43 @@ class Estimator:
         self._distrust(node, weight >= confidence.SUSPECT, heavy)
         estimate.high[:, weight >= confidence.SUSPECT] += np.inf
 
+    def _limits(self, node: Statistic) -> Bracket | None:
+        """At each point, the least and the greatest value of what a mean averages, if the model bounds it."""
+        argument, grid, largest = node.args[0], self.table.grid, self.table.facts.largest
+        measured = inputs(argument) & self.table.measured
+        if (
+            type(node) is not Mean
+            or not measured
+            or measured - set(largest)
+            or expand_definitions(argument).has(Statistic)
+        ):
+            return None
+
+        def leaf(part: sp.Basic) -> Bracket | None:
+            if isinstance(part, sp.Symbol) and part.name in measured:
+                return Bracket(np.zeros(1), np.full(1, largest[part.name]))
+            return self._setting(part, grid, leaf)
+
+        limits = enclose(argument, leaf).map(lambda end: np.broadcast_to(end, len(grid)))
+        return limits if (np.isfinite(width := limits.high - limits.low) & (width > 0)).all() else None
+
+    def _confine(self, node: Statistic, samples: list[Bracket], estimate: Bracket, limits: Bracket, few: Mask) -> None:
+        """Keep a bounded mean within its limits. Where `few` draws vary, the limits alone give its interval."""
+        width, sure, mirrored = limits.high - limits.low, [], []
+        for stream, (cell, sample) in enumerate(zip(self.table.cells, samples, strict=True)):
+            low, high = ((end - limits.low[cell.rows]) / width[cell.rows] for end in (sample.low, sample.high))
+            sure.append(
+                Bracket(confidence.bounded_mean(low, self.tail)[0], confidence.bounded_mean(high, self.tail)[1])
+            )
+            # Rare values far below the upper limit are as easy to miss as rare ones far above 0.
+            mirrored.append(1 - confidence.mean(1 - low, self.tail, stream)[2])
+        found = self.table.assemble(sure).map(lambda end: limits.low + width * end)
+        low = np.minimum(estimate.low[INTERVAL], limits.low + width * self.at_points(mirrored))
+        estimate.low[INTERVAL] = np.maximum(low, found.low)
+        estimate.high[INTERVAL] = np.minimum(estimate.high[INTERVAL], found.high)
+        estimate.low[INTERVAL:, few], estimate.high[INTERVAL:, few] = found.low[few], found.high[few]
+        self._by_range[node] = few
+
     def _distrust(self, node: Statistic, flagged: Mask, doubt: Doubt) -> None:
         if flagged.any():
             at = describe(self.table.grid.point(int(flagged.argmax())), self.table.grid.axes) or "the one point"
@@ -299,6 +341,8 @@ class Estimator:
         if self.table.exact or rough or len(used) < 2 or any(type(s) is not Mean or self.is_frequency(s) for s in used):
             return bounds
         trusted = np.isfinite(bounds.low[INTERVAL] - bounds.high[INTERVAL]) & (self.table.draws >= FEWEST_PAIRED)
+        for statistic in set(used) & set(self._by_range):
+            trusted &= ~self._by_range[statistic]
         low, high = bounds.low.copy(), bounds.high.copy()
         for end, sign, inner in ((low, -1, np.maximum), (high, 1, np.minimum)):
             with np.errstate(invalid="ignore"):

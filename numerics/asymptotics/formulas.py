@@ -63,6 +63,8 @@ def tuned(model: Specification, key: ProgramName | Program) -> float:
 def obstacle(model: Specification) -> str:
     """What keeps the formulas from holding, as the end of a sentence; or nothing."""
     matrix, noise = model.matrix, model.noise
+    if not model.euclidean:
+        return "for a misfit other than ‖r‖"
     if not model.observe.linear:
         return f"for the observation {model.observe}"
     if matrix.identity:

@@ -18,6 +18,7 @@ from numerics.formulations import LS, Program
 from numerics.gauges import FullGauge
 from numerics.gauges.magnitudes import Magnitudes
 from numerics.gauges.misfits import EUCLIDEAN, Misfit
+from numerics.models.source import label
 from numerics.problem import Array, Fits
 from numerics.requests import Parameters, Request, Requests, ScaledProgram, as_requests
 from numerics.specification import Specification
@@ -70,7 +71,12 @@ class Solvable(Specification):
     @property
     def accuracy(self) -> float:
         """The relative accuracy of certified losses."""
-        return solver_for(Design.form, self.signal_law.f, LS).accuracy if self.engine == "dense" else proximal.ACCURACY
+        return self.solver.accuracy if self.engine == "dense" else proximal.ACCURACY
+
+    @property
+    def solver(self) -> Solver:
+        """That of the dense engine, if the matrix is an array."""
+        return solver_for(Design.form, self.signal_law.f, LS, self.g)
 
 
 def solver_for(form: str, gauge: FullGauge, program: Program, misfit: Misfit = EUCLIDEAN) -> Solver:
@@ -191,6 +197,8 @@ def _obstacle(model: Solvable, engine: str) -> str:
         return "a measure that reads the arrays"
     if not model.signal_law.f.exact_prox:
         return "a gauge without an exact prox"
+    if not model.euclidean:
+        return f"the misfit {label(model.misfit)}"
     if not model.observe.linear:
         return f"the observation {model.observe}"
     if not (model.matrix.identity if engine == "identity" else model.matrix.gaussian):

@@ -1,5 +1,8 @@
 """How well Ax fits the signal and the data."""
 
+import numpy as np
+
+from numerics.problem import Array, Fits
 from numerics.quantities.base import ROUNDING, Quantity
 from numerics.sampling.draw import Draw
 
@@ -10,12 +13,19 @@ class PredictionLoss(Quantity):
     name = description = "prediction"
     needs_solution, needs_noise, differs_at_ties = False, True, False
 
+    def among_ties(self, draw: Draw, fits: Fits, offsets: Array) -> tuple[Array, Array]:
+        free = draw.tied(fits) & ~draw.one_fit(fits)
+        return np.where(free, 0, fits.prediction), np.where(free, np.inf, fits.prediction)
+
 
 class ResidualNorm(Quantity):
-    """‖y − Ax‖."""
+    """‖y − Ax‖, or the model's misfit of y − Ax."""
 
     name = description = "residual"
     needs_solution, noise_power, differs_at_ties = False, 1, False
 
     def floor(self, draw: Draw) -> float:
         return ROUNDING * (draw.model.eta * draw.model.m**0.5 or draw.signal_norm)
+
+    def among_ties(self, draw: Draw, fits: Fits, offsets: Array) -> tuple[Array, Array]:
+        return self.bounds(draw, fits, offsets, farthest=False)

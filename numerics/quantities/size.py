@@ -3,8 +3,10 @@
 import numpy as np
 
 from numerics.problem import Array, Fits
+from numerics.quantities import parts
 from numerics.quantities.base import Quantity
 from numerics.sampling.draw import Draw
+from numerics.specification import Specification
 
 
 class GaugeValue(Quantity):
@@ -21,7 +23,13 @@ class SupportSize(Quantity):
     """The number of the gauge's own parts in x: entries, groups, rank or jumps."""
 
     name = description = "support"
-    needs_solution, noise_power, needs_parts = False, 0, True
+    needs_solution, noise_power = False, 0
+
+    def obstacle(self, model: Specification) -> str:
+        if parts.has_count(f := model.signal_law.f, model.N):
+            return ""
+        remedy = "this one has none to count, so" if f.has_parts else "give yours a method parts(x), or"
+        return f"counts a gauge's own parts; {remedy} use a python function"
 
     def among_ties(self, draw: Draw, fits: Fits, offsets: Array) -> tuple[Array, Array]:
         low, high = super().among_ties(draw, fits, offsets)

@@ -1,6 +1,7 @@
 """One draw of a model, and the randomness that several models share."""
 
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from itertools import groupby
 from typing import Any, TypeVar
@@ -17,13 +18,17 @@ from numerics.engines.choice import Solvable
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Denoising, Identity
 from numerics.formulations import LS, Program
+from numerics.gauges.misfits import HuberMisfit
 from numerics.models.operators import Operator
 from numerics.models.source import frozen
-from numerics.problem import Array, Fits
+from numerics.problem import Array, Fits, Mask, SparseSolution
 from numerics.requests import Parameters, ProgramName, Requests, as_requests
 
 T = TypeVar("T")
 _MATRIX, _SIGNAL, _NOISE, _OWN, _OBSERVATION = range(5)
+_EXACT_FIT = 1e-8  # of the noise's misfit; a smaller residual is the solver's 0
+_LOST = 1e-11  # of ‖x₀‖; a smaller error does not keep five digits in x − x₀
+_GROSS = 1e2, 1e4  # two sizes of outlier, in units of η
 
 
 def _stream(entropy: Any, key: tuple[int, ...], part: int) -> Generator:
@@ -119,6 +124,24 @@ class Draw:
             return self.model.m >= self.model.N
         return self._design.null_vector is None
 
+    def one_fit(self, fits: Fits) -> Mask:
+        """Where all minimisers of LS share Ax.
+
+        That is so for ‖r‖. Under another norm it is so if they fit y exactly, or if A is in general position. Where A
+        only picks out entries, a whole face of the gauge's ball can be equally near to y.
+        """
+        model, g = self.model, self.model.g
+        if model.euclidean or not (isinstance(g, HuberMisfit) or g.entrywise or g.symmetric):
+            return np.full(len(fits.slack), model.euclidean) | (~(fits.slack > 0) & model.matrix.gaussian)
+        general = self._design.form != "sparse" and not model.matrix.identity
+        exact = fits.residual <= _EXACT_FIT * model.misfit_of(model.eta * self.z if model.eta else self.y)
+        return exact | np.where(fits.slack > 0, model.matrix.gaussian, general)
+
+    def tied(self, fits: Fits) -> Mask:
+        """Where LS may have other minimisers than these."""
+        slack = fits.slack > 0
+        return (slack & (slack.any() and not self.injective)) | (fits.certified & ~self.one_fit(fits))
+
     @property
     def energy(self) -> float:
         """‖z‖², which is all that a fresh Gaussian matrix sees of the noise."""
@@ -159,8 +182,8 @@ class Draw:
         """Bounds on the loss of the farthest LS minimiser at τ = f(x₀) + offset. Both are NaN where uncertified."""
         model, values = self.model, np.atleast_1d(np.asarray(offsets, dtype=float))
         fits = self.solve(LS, values)
-        low, high, slack = fits.loss.copy(), fits.loss.copy(), np.flatnonzero(fits.slack > 0)
-        if slack.size and model.eta and not self.injective:
+        low, high, slack = fits.loss.copy(), fits.loss.copy(), np.flatnonzero(self.tied(fits))
+        if slack.size and model.eta:
             points = self._fit_in_full(as_requests({LS: values[slack]}), keep_x=True)[LS].x
             assert points is not None
             for i, x in zip(slack, points, strict=True):
@@ -170,6 +193,15 @@ class Draw:
                 low[i], high[i] = max(low[i], np.sum(((far - self._x0) / model.eta) ** 2)), np.inf
         return low, high
 
+    def resists(self, outliers: int, program: Program, parameter: float) -> bool:
+        """Whether the error stays as it is when this many entries of the noise, already large, grow further."""
+        errors = []
+        for size in _GROSS:
+            spoilt = type(self)(self.model, self._store)
+            spoilt._z = np.append(np.copysign(size, self.z[:outliers]), self.z[outliers:])
+            errors.append(spoilt.solve(program, parameter).error[0])
+        return bool(errors[1] <= 1.5 * errors[0])
+
     def _fit_in_full(self, requests: Requests, keep_x: bool) -> dict[Any, Fits]:
         model = self.model
         matrix = Denoising(self._z) if model.engine == "identity" else self._design
@@ -177,7 +209,7 @@ class Draw:
         if not model.observe.linear:  # the solvers take all of y − A·x₀ for noise; this sum loses none of a tiny η·z
             eta = eta or 1.0
             noise = (self.y - (self.A @ self.x0 + model.eta * noise) + model.eta * noise) / eta
-        (found,) = choice.fit(matrix, self._x0, eta, noise[None], requests, model.signal_law.f, keep_x=keep_x)
+        (found,) = _fit(model, matrix, self._x0, eta, noise[None], requests, keep_x)
         for fits in found.values() if eta != model.eta else ():
             fits.loss[:] = fits.prediction[:] = np.nan
         return found
@@ -246,9 +278,25 @@ def fit_draws(
     for _, (first, *others) in groupby(draws, Draw._all_but_noise):
         if others:
             model, noise, keep = first.model, np.array([draw.z for draw in (first, *others)]), keep_x or keep_solutions
-            results += choice.fit(first._design, first.x0, model.eta, noise, asked, model.signal_law.f, keep_x=keep)
+            results += _fit(model, first._design, first.x0, model.eta, noise, asked, keep)
         else:
             results.append(first.fit(asked, keep_x=keep_x, keep_solutions=keep_solutions))
+    return results
+
+
+def _fit(
+    model: Solvable, matrix: Design | Denoising, x0: Array, eta: float, noise: Array, requests: Requests, keep_x: bool
+) -> list[dict[Any, Fits]]:
+    """`choice.fit`. Where a solver gives x alone, the solutions are formed from it, unless that would lose x − x₀."""
+    results = choice.fit(matrix, x0, eta, noise, requests, model.signal_law.f, keep_x=keep_x, misfit=model.g)
+    for result in results if keep_x else ():
+        for key, fits in result.items():
+            if fits.solutions is None and fits.x is not None:
+                kept = fits.certified & (
+                    (fits.error > _LOST * np.linalg.norm(x0)) | (model.eta == 0) | (fits.error == 0)
+                )
+                found = [SparseSolution(x, x0, x - x0, eta, len(x0)) for x in fits.x]
+                result[key] = replace(fits, solutions=np.where(kept, np.array(found, object), np.array(None)))
     return results
 
 
