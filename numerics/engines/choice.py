@@ -17,7 +17,7 @@ from numerics.engines.solver import Solver
 from numerics.formulations import LS, Program
 from numerics.gauges import FullGauge
 from numerics.gauges.magnitudes import Magnitudes
-from numerics.gauges.misfits import EUCLIDEAN, Misfit
+from numerics.gauges.misfits import EUCLIDEAN, HuberMisfit, Misfit
 from numerics.models.source import label
 from numerics.problem import Array, Fits
 from numerics.requests import Parameters, Request, Requests, ScaledProgram, as_requests
@@ -152,6 +152,8 @@ def quicker_in_full(model: Solvable, requests: Requests) -> bool:
 
 def _cost(model: Solvable, requests: Requests, engine: str) -> float:
     m, N, law = model.m, model.N, model.signal_law
+    if model.solver.general:
+        return _splitting_cost(model, sum(len(request.values) for request in requests.values()))
     absolute = any(request.absolute for request in requests.values())
     tau_star = model.amplitude * law.tau_star if absolute else 0.0  # it may have to be sampled
     targets = [target for request in requests.values() for target in request.scaled(tau_star, model.eta)]
@@ -174,6 +176,13 @@ def _cost(model: Solvable, requests: Requests, engine: str) -> float:
     rank, noise = min(steps.sum(), m), 0 if model.noise.cheap_energy else 1.5e-8 * m
     solving = steps @ (4e-5 + prox + 1e-8 * columns) + rank * columns.max(initial=0) * (1e-8 + 1e-10 * rank)
     return float(2e-4 + noise + 5e-5 * steps.max(initial=0) + solving)
+
+
+def _splitting_cost(model: Solvable, points: int) -> float:
+    """A factorisation, and some tens of steps for each point. A misfit with kinks needs Newton's method too."""
+    N, entries = model.N, _memory(model, "dense") / 8
+    kinks = 1.0 if isinstance(model.g, HuberMisfit) else min(6 + N / 30, 60)
+    return 2e-10 * min(N * N, 2 * entries) * min(N, 3000) + points * kinks * (0.035 + 5e-5 * N + 2e-7 * entries)
 
 
 def _fastest(model: Solvable) -> str:

@@ -57,7 +57,7 @@ class Recovered(Quantity):
 
     def among_ties(self, draw: Draw, fits: Fits, offsets: Array) -> tuple[Array, Array]:
         values = np.where(draw.tied(fits), False, found := self.values(draw, fits))
-        return values, np.where(fits.slack > 0, values, found)
+        return values, np.where(draw.slack(fits), values, found)
 
 
 class _OtherNorm(Quantity):

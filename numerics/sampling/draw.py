@@ -26,7 +26,7 @@ from numerics.requests import Parameters, ProgramName, Requests, as_requests
 
 T = TypeVar("T")
 _MATRIX, _SIGNAL, _NOISE, _OWN, _OBSERVATION = range(5)
-_EXACT_FIT = 1e-8  # of the noise's misfit; a smaller residual is the solver's 0
+_SOLVER_ERROR = 1e-8  # relative; a smaller residual or slack is an iterative solver's 0
 _LOST = 1e-11  # of ‖x₀‖; a smaller error does not keep five digits in x − x₀
 _GROSS = 1e2, 1e4  # two sizes of outlier, in units of η
 
@@ -124,6 +124,11 @@ class Draw:
             return self.model.m >= self.model.N
         return self._design.null_vector is None
 
+    def slack(self, fits: Fits) -> Mask:
+        """Where the constraint of LS is not active. Without noise, a solver's own error can look like that."""
+        slack = fits.slack > 0
+        return slack if self.model.eta or not slack.any() else fits.slack > _SOLVER_ERROR * self.tau_star
+
     def one_fit(self, fits: Fits) -> Mask:
         """Where all minimisers of LS share Ax.
 
@@ -134,12 +139,12 @@ class Draw:
         if model.euclidean or not (isinstance(g, HuberMisfit) or g.entrywise or g.symmetric):
             return np.full(len(fits.slack), model.euclidean) | (~(fits.slack > 0) & model.matrix.gaussian)
         general = self._design.form != "sparse" and not model.matrix.identity
-        exact = fits.residual <= _EXACT_FIT * model.misfit_of(model.eta * self.z if model.eta else self.y)
+        exact = fits.residual <= _SOLVER_ERROR * model.misfit_of(model.eta * self.z if model.eta else self.y)
         return exact | np.where(fits.slack > 0, model.matrix.gaussian, general)
 
     def tied(self, fits: Fits) -> Mask:
         """Where LS may have other minimisers than these."""
-        slack = fits.slack > 0
+        slack = self.slack(fits)
         return (slack & (slack.any() and not self.injective)) | (fits.certified & ~self.one_fit(fits))
 
     @property

@@ -87,3 +87,61 @@ def test_a_registered_quantity_is_measured_at_ten_billion_columns(monkeypatch):
     assert model.engine == "tail"
     assert largest == pytest.approx(threshold, abs=4 / np.sqrt(draws))
     assert false == pytest.approx(expected, abs=4 * np.sqrt(expected / draws))
+
+
+def measured(name, draw, program, parameter):
+    fits = draw.fit({program: parameter}, keep_solutions=True)[program]
+    return [float(end[0]) for end in QUANTITIES[name].bounds(draw, fits, np.array([parameter]), farthest=True)]
+
+
+@pytest.mark.parametrize(
+    ("gauge", "parts"),
+    [
+        ("l1", lambda x: x),
+        ("slope", lambda x: x),
+        ("group(size=4)", lambda x: np.linalg.norm(x.reshape(-1, 4), axis=1)),
+        ("nuclear", lambda x: np.linalg.svd(x.reshape(6, 6), compute_uv=False)),
+        ("tv", np.diff),
+        ("tv2d", lambda x: np.append(np.diff(x.reshape(6, 6)), np.diff(x.reshape(6, 6).T))),
+    ],
+)
+def test_discoveries_are_the_gauges_own_parts(gauge, parts):
+    draw = sample().draw(Model(36, 34, 1, eta=0.3, gauge=gauge))
+    x = draw.fit({QP: 0.25}, keep_x=True)[QP].x[0]
+    found, true = (np.abs(parts(point)) > 1e-5 for point in (x, draw.x0))
+    assert (found & ~true).any()
+    assert measured("fdp", draw, QP, 0.25) == [np.sum(found & ~true) / found.sum()] * 2
+    assert measured("tpp", draw, QP, 0.25) == [np.sum(found & true) / true.sum()] * 2
+    for name, value in {
+        "l1_error": np.abs(x - draw.x0).sum(),
+        "max_error": np.abs(x - draw.x0).max(),
+        "direction": np.linalg.norm(x / np.linalg.norm(x) - draw.x0 / np.linalg.norm(draw.x0)),
+    }.items():
+        assert measured(name, draw, QP, 0.25) == pytest.approx([value] * 2)
+
+
+@pytest.mark.parametrize("gauge", ["l1", "group(size=4)", "nuclear", "tv2d"])
+def test_exact_recovery_and_the_zero_estimate(gauge):
+    draw = sample().draw(Model(64, 56, 2, eta=0, gauge=gauge))
+    for name, exact, empty in ("fdp", 0, 0), ("tpp", 1, 0), ("signs", 1, 0), ("recovered", 1, 0):
+        assert measured(name, draw, "ls_offset", 0.0) == [exact] * 2
+        assert measured(name, draw, QP, 1e3) == [empty] * 2
+
+
+def test_a_slack_constraint_leaves_a_proportion_anywhere_in_its_range():
+    draw = sample().draw(Model(40, 20, 2, eta=1e-3))
+    assert measured("fdp", draw, "ls_offset", 1.0) == measured("signs", draw, "ls_offset", 1.0) == [0, 1]
+    assert measured("l1_error", draw, "ls_offset", 1.0)[1] == np.inf
+
+
+def test_the_direction_keeps_its_digits_at_any_noise():
+    found = [measured("direction", sample().draw(Model(40, 30, 3, eta=eta)), QP, eta)[0] / eta for eta in (1e-7, 1e-30)]
+    assert found[0] == pytest.approx(found[1], rel=1e-5)
+
+
+def test_the_misfit_is_the_residual_and_may_leave_ties():
+    draw = sample().draw(Model(12, 12, 2, eta=0.1, matrix="identity", misfit="l1"))
+    # Every way of taking the excess off the entries of y is as near to y as any other.
+    excess = np.abs(draw.y).sum() - draw.tau_star
+    assert measured("residual", draw, "ls_offset", 0.0) == pytest.approx([excess] * 2, rel=1e-5)
+    assert measured("loss", draw, "ls_offset", 0.0)[1] == measured("prediction", draw, "ls_offset", 0.0)[1] == np.inf
