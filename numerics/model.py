@@ -18,6 +18,8 @@ from numerics.tuning.candidates import Pilot, pilot
 
 __all__ = ["LARGEST_SIZE", "Draw", "Model", "Sample", "paired"]
 
+_QUIET = 1e-6  # of f(x₀); below this η, the best parameter no longer depends on the size of the signal
+
 
 class Model(choice.Solvable):
     """The law of a signal x₀, an operator A, noise z and what is seen of A·x₀ + η·z, with the gauge that recovers x₀.
@@ -78,4 +80,7 @@ def paired(models: Iterable[Model]) -> list[Model]:
 @lru_cache(maxsize=10_000)
 def _pilot(model: Model, law: SignalLaw) -> Pilot:
     """The law tells a gauge that has been changed from what it was."""
+    if not model.euclidean and 0 < model.eta < _QUIET * model.tau_star and model.dim < model.m:
+        # The pilot would raise η, past the scale of a misfit such as Huber's. A weaker signal serves as well.
+        model = replace(model, amplitude=model.amplitude * model.eta / (_QUIET * model.tau_star))
     return pilot(model)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from numbers import Real
 from typing import Any, TypeAlias
@@ -16,6 +17,7 @@ from checks.conjecture.revision import Revision
 from checks.conjecture.schema import Conjecture
 from checks.conjecture.values import Scope, names_a_file
 from checks.execution.fingerprint import UserFiles
+from checks.execution.runner import Job
 from checks.execution.settings import Scale
 from checks.experiment.definition import Experiment
 from checks.experiment.facts import SHARE
@@ -137,12 +139,18 @@ def experiment(
         batch=int(np.clip((len(grid.across(vector)) if fixed else 1) / seconds, 1, 400)),
         margins=margins(values),
         seconds=seconds,
-        prepare=find_candidates,
+        prepare=_prepare,
         gather=choose_best,
         plans=points,
         files=UserFiles.of(scopes[0].context.files),
         storable=not live,
     )
+
+
+def _prepare(experiment: Experiment) -> Job[Experiment]:
+    """Whether a program resists outliers depends on its parameter, so the tails wait for the candidates."""
+    ready = yield from find_candidates(experiment)
+    return replace(ready, facts=replace(ready.facts, tails=tails(ready.plans or ())))
 
 
 def _predicted(plan: Plan, precision: int, *, required: bool) -> tuple[float, float]:
@@ -182,10 +190,8 @@ def _robust(plan: Plan) -> bool:
     if not (model and program) or model.euclidean or plan.python or plan.quantity.name == "residual":
         return False
     outliers = math.ceil(LIGHT_TAIL * plan.quantity.noise_power / model.noise.tail_index) - 1
-    if outliers < 1:
-        return False
-    parameters = sorted(set(plan.with_candidates().parameters))
-    return _resists(model, outliers, program, parameters[len(parameters) // 2])
+    parameters = sorted(set(plan.parameters))
+    return bool(outliers > 0 and parameters) and _resists(model, outliers, program, parameters[len(parameters) // 2])
 
 
 @lru_cache(maxsize=1024)

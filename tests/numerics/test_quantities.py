@@ -82,7 +82,7 @@ def test_a_registered_quantity_is_measured_at_ten_billion_columns(monkeypatch):
         entry = validated(Measure, {"program": "qp", "parameter": 1, "quantity": quantity.name})
         plans.append(Plan(quantity.name, model, (), entry.program, (threshold * model.eta,), quantity=entry.quantity))
     found = [measure(SimpleNamespace(plans=[plans]), sample(number)) for number in range(draws)]
-    largest, false = (np.mean([one[plan.name] for one in found]) for plan in plans)
+    largest, false = (np.mean([one[plan.name].low for one in found]) for plan in plans)
     expected = 2 * model.N * norm.sf(threshold)
     assert model.engine == "tail"
     assert largest == pytest.approx(threshold, abs=4 / np.sqrt(draws))
