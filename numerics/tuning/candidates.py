@@ -22,6 +22,7 @@ _SHARES = np.array([0, 0.01, 0.03, *np.linspace(0.08, 0.92, 11), 0.97, 0.99, 1])
 _SEED, _PILOT_SECONDS = 0x9E3779B9, 0.3
 _ROUNDS, _STEP, _CEILING = 12, 0.45, 1.0  # of the search
 _FINE_STEP = 0.18  # where no formula starts the search at the minimum, which a step of 0.45 can miss by 5%
+_SMOOTH_DRAWS = 8  # with fewer, the loss under a polyhedral misfit is a staircase, which fine steps would only trace
 _MEDIAN_DRAWS = 31  # of a pilot under noise with no variance, whose draws differ by orders of magnitude
 _LOGS = np.concatenate([0.65 * 2.0 ** np.arange(8, -1, -1) - 0.3, [0.15, 0, -0.1], 0.14 - 0.34 * 1.7 ** np.arange(12)])
 """log λ less a guess at the best, in steps that grow on either side."""
@@ -62,7 +63,7 @@ class Pilot:
         centre = self.squares[self.best]
         spread = math.sqrt(model.m * model.noise.energy_variance / 2 + 2 * min(model.dim, model.m))
         step = centre - self.squares[max(self.best - 1, 0)]
-        if self.best == 0 or by_median(model) or not model.observe.linear or step > 0.4 * spread:
+        if self.best == 0 or by_median(model) or not _least_squares(model) or step > 0.4 * spread:
             return self.squares.clip(0)
         # Close to the phase transition the residual is small, and varies less.
         return centre + min(spread, centre / 5) * _SLACKS
@@ -70,7 +71,12 @@ class Pilot:
 
 def by_median(model: Solvable) -> bool:
     """Whether the best parameter is that of least median loss, because the noise makes the mean infinite."""
-    return model.noise.infinite_variance and model.eta > 0 and model.observe.linear
+    return model.noise.infinite_variance and model.eta > 0 and _least_squares(model)
+
+
+def _least_squares(model: Solvable) -> bool:
+    """Whether the residual is measured by ‖r‖, and is η·z at x₀."""
+    return model.observe.linear and model.euclidean
 
 
 def pilot(model: Solvable) -> Pilot:
@@ -115,8 +121,9 @@ def _effective_noise(draws: list[Draw], recoverable: bool) -> float:
 def _trace(draws: list[Draw], guess: float) -> tuple[RiskCurve, dict[float, Array]]:
     """QP's risk where it is known; and for each λ its logarithm, and the mean offset, squared residual and gauge."""
     model = draws[0].model
-    lawful = (model.matrix.independent or model.matrix.identity) and model.noise.unit_variance and model.observe.linear
-    median, step = by_median(model), _STEP if lawful and model.signal_law.own else _FINE_STEP
+    lawful = (model.matrix.independent or model.matrix.identity) and model.noise.unit_variance and _least_squares(model)
+    dear = len(draws) < _SMOOTH_DRAWS and not model.euclidean
+    median, step = by_median(model), _STEP if dear or (lawful and model.signal_law.own) else _FINE_STEP
     centre = np.median if median else np.mean
     search = GridSearch(
         guess * np.exp(_LOGS), np.abs(_LOGS) < 0.4, finest=0.004, accuracy=1e-6, negligible=0.1, median=median
@@ -143,7 +150,7 @@ def _measured(draw: Draw, multipliers: Array) -> Array:
     """Rows for the loss, the offset, the squared residual and the gauge."""
     model, fits = draw.model, draw.solve(QP, multipliers)
     squares = (fits.residual / model.eta) ** 2
-    if model.noise.unit_variance and model.observe.linear:
+    if model.noise.unit_variance and _least_squares(model):
         # Most of the residual's variation is that of ‖z‖², whose mean is known.
         squares += (model.m - draw.energy) * np.minimum(squares / draw.energy, 1)
     return np.array([fits.loss, fits.gauge - draw.tau_star, squares, fits.gauge])
