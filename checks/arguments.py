@@ -19,7 +19,7 @@ def whole(name: str, given: Any, least: int = 1, most: float = 1e18) -> int:
         if (value := Decimal(str(given))).is_finite() and least <= value <= most and value == int(value):
             return int(value)
     limits = f"from {least} to {most:g}".replace("e+", "e") if most < math.inf else f"of at least {least}"
-    raise InputError(f"`{name}` must be a whole number {limits}, not {given!r}")
+    raise InputError(f"`{name}` must be a whole number {limits}, not {given!r:.40}")
 
 
 def positive(name: str, given: Any, *, or_zero: bool = False) -> float:

@@ -18,6 +18,7 @@ from checks.experiment.guard import guarded
 from checks.grid import Point
 from gaugecheck.errors import InputError, blaming
 from gaugecheck.files import local
+from gaugecheck.shadowing import require_own_packages
 from theory import Claim
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ class _Script:
         module.__file__, sys.modules[module.__name__] = str(self.path), module
         try:
             with self.importing():
+                require_own_packages()
                 exec(compile(source, self.path, "exec"), vars(module))
         except (Exception, SystemExit) as error:
             raise InputError(f"fails to load: {type(error).__name__}: {error}") from error

@@ -53,7 +53,7 @@ def run(
 
 def require_no_error(results: "Sequence[Result]") -> None:
     """A check that stopped on an error must not pass for a finding, or for the lack of one."""
-    if failed := next((result for result in results if result.error), None):
+    for failed in (result for result in results if result.error):
         raise InputError(f"{failed.id}: {failed.error}")
 
 

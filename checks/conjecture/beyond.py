@@ -117,7 +117,7 @@ def _risk(measure: Measure, shared: _FarScope) -> Any:
         raise OutOfReach
     matrix, noise = (as_part(at[key], PARTS[key], at) for key in ("matrix", "noise"))
     lawful = noise.gaussian if matrix.identity else matrix.gaussian and noise.unit_variance
-    if not lawful or at.get("misfit") or not as_part(at["observe"] or "linear", PARTS["observe"], at).linear:
+    if not lawful or at.get("misfit") or at.get("observe") not in (None, "linear"):
         raise OutOfReach
     cone, m, eta = scope.cone, mp.inf if matrix.identity else scope["m"], scope["eta"]
     if m <= cone.dimension:

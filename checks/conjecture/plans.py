@@ -60,14 +60,15 @@ def plan(name: str, measure: Measure, shared: Scope, needs_arrays: bool) -> Plan
         raise InputError(f"{listed}: a measure takes one value; put the sweep in [model] or [let]")
     scope = Scope(overrides(tuple(measure.given().items())), shared.context, shared) if measure.given() else shared
     at, model = scope.plain(), None
-    misfit, estimator = (None if isinstance(at.get(key), Real) else at.get(key) for key in OPTIONAL)
+    observe, misfit, estimator = (None if isinstance(at.get(key), Real) else at.get(key) for key in OPTIONAL)
     estimator = None if measure.program or estimator is None else OwnEstimator.of(estimator, at)
     if missing := [key for key in ("N", "m") if key not in at] if measure.program or estimator else []:
         raise InputError(f"[model] needs {' and '.join(missing)}")
     if "N" in at and "m" in at:
-        calls = any(is_function(at[key]) for key in PARTS)
+        calls = any(is_function(at.get(key)) for key in PARTS)
         symbols = tuple(item for item in at.items() if item[0] not in MODEL_KEYS) if calls else ()
-        settings: dict[str, Any] = {key: at[key] for key in MODEL_KEYS} | {"misfit": getattr(misfit, "held", misfit)}
+        settings: dict[str, Any] = {key: at[key] for key in MODEL_KEYS}
+        settings |= {"observe": observe, "misfit": getattr(misfit, "held", misfit)}
         model = Model(**settings, signal_gauge=shared["gauge"], at=symbols, needs_arrays=needs_arrays)
     made = Plan(name, model, tuple(at.items()) if measure.python else (), python=_function(measure.python, scope))
     if model is None or not (measure.program or estimator):

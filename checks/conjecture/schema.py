@@ -15,8 +15,8 @@ from numerics.quantities import LOSS, QUANTITIES, Quantity
 from numerics.sampling.estimators import is_regressor, regressor_source
 
 NUMBERS = ("N", "m", "s", "eta", "amplitude")
-_LAWS = ("gauge", "matrix", "noise", "signal", "observe")
-OPTIONAL = ("misfit", "estimator")  # these have no default, and are ordinary names in a file that does not set them
+_LAWS = ("gauge", "matrix", "noise", "signal")
+OPTIONAL = ("observe", "misfit", "estimator")  # these are ordinary names in a file that does not set them
 NAMES = (*_LAWS, *OPTIONAL)
 MODEL_KEYS = (*NUMBERS, *_LAWS, "fixed_matrix")
 MOST_POINTS = 10_000

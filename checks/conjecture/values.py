@@ -216,7 +216,7 @@ class Scope(Mapping[str, Any]):
         if name == "fixed_matrix" and not isinstance(choice, bool | np.bool_):
             raise InputError(f"fixed_matrix is true or false, not {choice!r}")
         if name in NAMES and not isinstance(choice, Provided | Part | None):
-            raise InputError(f"{name} should be a name in quotes, not {choice!r}")
+            raise InputError(f"{name} should be a name in quotes or a numpy array, not {choice!r:.40}")
         self.context.live |= isinstance(choice, Provided) and choice.is_function
         return choice.held if name == "gauge" and isinstance(choice, Provided) else choice
 

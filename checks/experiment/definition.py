@@ -106,7 +106,7 @@ _Function = TypeVar("_Function", bound=Measure)
 
 
 def experiment(
-    claims: str,
+    claims: str | Sequence[str],
     grid: Grid | None = None,
     *,
     draws: int | tuple[int, int] = Experiment.draws,
@@ -122,7 +122,7 @@ def experiment(
     docstring describes it in the report, and its name picks its random streams.
 
     Args:
-        claims: The ids of the claims, with spaces between them.
+        claims: The ids of the claims, in a list or with spaces between them.
         grid: The points, from `checks.grid.grid`. By default there is one, with no settings.
         draws: The first and the greatest number of draws, or one number for both. It doubles until a verdict.
         paired: Axes along which the points get the same random streams, which makes trends far more precise.
@@ -140,9 +140,11 @@ def experiment(
     ...     "The mean square of N normal entries."
     ...     return {"X": (sample.rng.standard_normal(at.N) ** 2).mean()}
     """
+    claims = " ".join(map(str, claims)) if isinstance(claims, list | tuple) else claims
     points = Grid({}, ()) if grid is None else grid
     if not (isinstance(claims, str) and claims.split() and isinstance(points, Grid) and len(points)):
         raise InputError('give claim ids and a grid with some points, as in @experiment("my-claim", grid(N=[10, 100]))')
+    ids = claims.split()
     first, most = draws if isinstance(draws, Sequence) else (draws, draws)
     if not all(isinstance(count, Integral) for count in (first, most, batch)) or not 1 <= first <= most or batch < 1:
         raise InputError(f"draws must be whole numbers, as in (100, 1600), and batch positive; not {draws} and {batch}")
@@ -154,7 +156,7 @@ def experiment(
         name, scope = getattr(measure, "__name__", "measure"), sys._getframe(1).f_globals
         description = " ".join((measure.__doc__ or "").split())
         made = Experiment(name, measure, points, description, paired, vector, (first, most), exact, batch, full)
-        DECLARED.append(Declaration(made, claims.split(), scope.get("__name__", ""), scope.get(name)))
+        DECLARED.append(Declaration(made, ids, scope.get("__name__", ""), scope.get(name)))
         return measure
 
     return declare

@@ -58,6 +58,10 @@ class Result(ClaimRecord, Report):
     def files(self, folder: Path) -> Files:
         return Results(**vars(replace(self.run, claims=[self]))).files(folder)
 
+    def __bool__(self) -> bool:
+        """Whether it is proved or supported, so that `assert gc.check(…)` can fail."""
+        return self.verdict.passes
+
     def __repr__(self) -> str:
         controls = f" ({self.controls_refuted} of {len(self.controls)} controls refuted)" if self.controls else ""
         lines = f"{self.id}: {self.verdict}{controls}", self.statement, self.reason

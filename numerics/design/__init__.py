@@ -34,9 +34,8 @@ def as_real(name: str, values: Any) -> Array:
             return array.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be a rectangular array of real numbers") from None
-    raise InputError(
-        f"{name} must be real, not {'complex' if array.dtype.kind == 'c' else 'of type ' + array.dtype.name}"
-    )
+    kinds = {"c": "complex", "U": "text", "S": "text"}
+    raise InputError(f"{name} must be real, not {kinds.get(array.dtype.kind, f'of type {array.dtype}')}")
 
 
 def as_finite(name: str, values: Any) -> Array:

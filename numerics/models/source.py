@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import numpy as np
 import scipy
+from numpy.random import Generator
 
 from gaugecheck import arrays, hooks
 from gaugecheck.errors import InputError
@@ -42,7 +43,9 @@ class Provided:
         try:
             result = function(*arguments)
         except Exception as error:
-            raise InputError(f"{self} fails: {type(error).__name__}: {error}") from error
+            call = f"; it is called as f(rng, {'u, ' * (len(arguments) > 2)}at), where at is a dict"
+            misread = isinstance(error, TypeError | AttributeError) and isinstance(arguments[0], Generator)
+            raise InputError(f"{self} fails: {type(error).__name__}: {error}{call * misread}") from error
         return _checked(f"the result of {self}", result)
 
 

@@ -148,3 +148,10 @@ def test_a_robust_misfit_sheds_the_tail_of_the_noise_only_where_it_resists_outli
 def test_misfit_is_an_ordinary_name_where_it_is_not_set():
     measure = {"misfit": {"program": "qp", "parameter": "estimator", "quantity": "residual"}}
     assert check("misfit <= 1", TALL, measure, let={"estimator": 0.1}, draws=50).verdict == "supported"
+
+
+def test_observe_is_an_ordinary_name_where_it_is_not_set():
+    measure = {"observe": {"program": "qp", "parameter": 0.1, "quantity": "residual"}}
+    assert check("observe <= 1", TALL, measure, draws=50)
+    measure = {"R": {"program": "qp", "parameter": "observe", "quantity": "residual"}}
+    assert not check("R >= 1", TALL, measure, let={"observe": 0.1}, draws=50)

@@ -220,3 +220,11 @@ def test_the_store_follows_all_the_code_that_measures_and_no_statement(monkeypat
 def test_show_gives_the_tolerance(cli, write):
     file = write("paper.py", paper(statement="AtMost(Mean(X), 2), tolerance=0.025"))
     assert "Tolerance\n  2.5%" in cli("show", file)[1]
+
+
+def test_a_module_beside_a_paper_that_has_a_name_of_ours_is_named(cli, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/numerics.py").touch()
+    (tmp_path / "mine/paper.py").write_text("import numerics")
+    status, _, error = cli("run", "mine/paper.py")
+    assert status == 2 and "numerics.py shadows" in error
