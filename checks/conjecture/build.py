@@ -30,6 +30,7 @@ from gaugecheck.errors import InputError, blaming, unknown
 from gaugecheck.syntax import plain
 from numerics.models.operators import Operator
 from numerics.models.part import table as parts_of
+from numerics.models.signals import Signal
 from numerics.models.source import Provided
 from theory import Claim
 from theory.language.parsing import CONSTANTS
@@ -201,15 +202,20 @@ def _refuse_vague(conjecture: Conjecture, said: Statements, keys: Keys) -> None:
     for name, entry in conjecture.measure.items():
         if entry.parameter == "best" and f"{name}.parameter" in said.names:
             raise InputError(f"claim: {name}.parameter is a noisy choice among a few candidates, and has no interval")
-    signals = [
-        signal for signal in keys.get("signal", []) if values.names_a_file(signal) or isinstance(signal, Provided)
-    ]
+    signals = [signal for signal in keys.get("signal", []) if _ignores_s(signal)]
     formulas = [option for options in keys.values() for option in options if isinstance(option, sp.Expr)]
     formulas += [
         values.formula(entry.parameter) for entry in conjecture.measure.values() if isinstance(entry.parameter, str)
     ]
     if signals and not conjecture.model.has("s") and "s" in said.names.union(*map(inputs, formulas)):
         raise InputError("model.s: a formula uses s, which is not read from your signal; give it here")
+
+
+def _ignores_s(signal: Any) -> bool:
+    if values.names_a_file(signal) or isinstance(signal, Provided):
+        return True
+    kind = parts_of(Signal).get(signal.partition("(")[0].strip().lower()) if isinstance(signal, str) else signal
+    return not getattr(kind, "has_s", True)
 
 
 def _from_data(check: Check, conjecture: Conjecture, said: Statements, keys: Keys, context: Context) -> Check:

@@ -111,6 +111,8 @@ def _parameter(given: sp.Expr, program: Program, model: Model, scope: Scope) -> 
         written = given.subs(_TUNED, model.tuned(program)) if given.has(_TUNED) else given
         value = offset = scope.number(written)
     else:
+        if given.has(_TUNED):
+            model.tuned(program)  # which refuses an observation that loses the size of x₀
         offset = scope.number(written := _offset(given))
         value = offset + model.tau_star
         rounding = 1e-12 * value

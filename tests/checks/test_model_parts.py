@@ -234,3 +234,10 @@ class Box:
 def test_bad_settings_name_their_cause(settings, cause):
     with pytest.raises(gc.InputError, match=cause):
         verdicts(["R <= 1"], SMALL | settings, 25, program="qp", parameter=1)
+
+
+def test_names_that_would_mislead_are_refused():
+    with pytest.raises(gc.InputError, match="not read from your signal"):
+        verdicts(["dim >= s"], {"N": 100, "signal": GAUSSIAN})
+    with pytest.raises(gc.InputError, match="tuned parameter of LS for the observation sign"):
+        verdicts(["R <= 1"], SMALL | {"observe": "sign"}, program="ls", parameter="tuned")
