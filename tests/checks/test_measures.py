@@ -145,6 +145,12 @@ def test_a_robust_misfit_sheds_the_tail_of_the_noise_only_where_it_resists_outli
     assert ("R" in experiment.facts.tails) == heavy
 
 
+@pytest.mark.parametrize(("misfit", "verdict"), [("huber(delta=eta)", "supported"), ("l2", "inconclusive")])
+def test_only_a_robust_misfit_has_a_bounded_risk_under_cauchy_noise(misfit, verdict):
+    model = TALL | {"m": 60, "noise": "cauchy", "misfit": misfit}
+    assert check("R <= 100", model, {"R": {"program": "qp", "parameter": "eta/10"}}, draws=100).verdict == verdict
+
+
 def test_misfit_is_an_ordinary_name_where_it_is_not_set():
     measure = {"misfit": {"program": "qp", "parameter": "estimator", "quantity": "residual"}}
     assert check("misfit <= 1", TALL, measure, let={"estimator": 0.1}, draws=50).verdict == "supported"
