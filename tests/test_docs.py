@@ -108,6 +108,8 @@ def follow(cli, tmp_path, monkeypatch, request):
             if slow:
                 folder = request.getfixturevalue("clone")
                 shell(step.code, folder, *[folder / PEERS / "bin"] * ("pytest" in step.code))
+        elif step.code == "python -m gaugecheck":
+            shell(f"{step.code} --version", tmp_path)
         elif makes_peers(step):
             assert all((ROOT / file).is_file() for file in re.findall(r"-r (\S+)", step.code))
         else:
