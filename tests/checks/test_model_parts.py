@@ -229,7 +229,6 @@ class Box:
         ({"observe": "quantise(step=0)"}, "step must be positive"),
         ({"observe": "outliers(fraction=2, size=1)"}, "fraction must be"),
     ],
-    ids=str,
 )
 def test_bad_settings_name_their_cause(settings, cause):
     with pytest.raises(gc.InputError, match=cause):
