@@ -80,7 +80,8 @@ def paired(models: Iterable[Model]) -> list[Model]:
 @lru_cache(maxsize=10_000)
 def _pilot(model: Model, law: SignalLaw) -> Pilot:
     """The law tells a gauge that has been changed from what it was."""
-    if not model.euclidean and 0 < model.eta < _QUIET * model.tau_star and model.dim < model.m:
+    linear = model.observe.linear  # any other observation has a scale of its own, beside which the signal's size counts
+    if linear and not model.euclidean and 0 < model.eta < _QUIET * model.tau_star and model.dim < model.m:
         # The pilot would raise η, past the scale of a misfit such as Huber's. A weaker signal serves as well.
         model = replace(model, amplitude=model.amplitude * model.eta / (_QUIET * model.tau_star))
     return pilot(model)

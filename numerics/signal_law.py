@@ -15,6 +15,7 @@ from gaugecheck.arithmetic import calculate
 from gaugecheck.errors import InputError
 from numerics.cones import Cone, average, binomial_cone, descent_cone, magnitudes_of, mean_cone, projection
 from numerics.gauges import FullGauge, make_gauge
+from numerics.gauges.algebra import matrix_rows
 from numerics.gauges.base import norm
 from numerics.gauges.catalogue import MAX_STORED
 from numerics.gauges.roots import RootFinder
@@ -164,11 +165,17 @@ def signal_law(N: int, s: int, gauge: Any, owner: Any, signal: Signal | None) ->
     if isinstance(signal, MatrixSignal) and not signal.rows and (named := _ROWS.search(str(gauges[1]))):
         make_gauge(gauges[1], N)  # which refuses rows that do not fit
         signal = replace(signal, rows=round(float(calculate(named[1], {"N": N}))))
+    elif isinstance(signal, MatrixSignal) and not signal.rows and not isinstance(gauges[1], str):
+        signal = replace(signal, rows=min(matrix_rows(make_gauge(gauges[1], N)), default=0))
     if signal is not None:
         gauges = _shaped(gauges[0], signal), _shaped(gauges[1], signal)
     # A file or an object may have changed since its last use. What `make_gauge` makes of it then differs too.
     made = (g if isinstance(g, str) and not re.search(r"\.[a-zA-Z]", g) else make_gauge(g, N) for g in gauges)
-    return _signal_law(N, s, signal, *made)
+    law = _signal_law(N, s, signal, *made)
+    square = matrix_rows(law.f) == {N**0.5} and "rows" not in str(gauges[0])
+    if square and signal is not None and (rows := signal.matrix_rows()) and rows**2 != N:
+        raise InputError(f"the signal has {rows} rows, but the gauge reads it as a square; give the gauge rows={rows}")
+    return law
 
 
 def _shaped(gauge: Any, signal: Signal) -> Any:

@@ -227,10 +227,13 @@ class Scope(Mapping[str, Any]):
             self.context.files.add(path)
             return reference
 
+        # Inside a transform, N is the length of Dx or c, which only the gauge knows.
+        kept = ("N",) if re.search(r"\b(analysis|synthesis)\s*\(", spec, re.IGNORECASE) else ()
+
         def filled(argument: str) -> str:
             if names_a_file(argument):
                 return self._specification(argument)
-            symbols = {word: self[word] for word in _WORD.findall(argument) if word in self.chosen}
+            symbols = {word: self[word] for word in _WORD.findall(argument) if word in self.chosen and word not in kept}
             return _WORD.sub(lambda word: f"({symbols[word[0]]!r})" if word[0] in symbols else word[0], argument)
 
         if not is_call(spec):  # a formula, whose odd pieces are quoted

@@ -25,6 +25,7 @@ from numerics.splitting.system import DATA, Layout, NormalEquations, Stack, iden
 
 _BATCH_ENTRIES = 10**5  # of the draws that are solved together; Anderson's history takes 80 bytes for each
 _FAINT = 1e-6  # of h and z; a shorter x or h is resolved only as finely as one of this length
+_GROSS = 1e3  # noise whose root mean square is this far above 1 and its median size has outliers
 _BLUR = 1e-7  # of h; a part of x that is smaller may be the solver's own error
 _SLACK = 1e-9  # relative; a multiplier of the gauge that is smaller may be 0
 
@@ -83,6 +84,8 @@ class _Batch:
         anchor = setup.lifted.anchored(x0)
         self.tau_star, self.anchor = anchor.atom.level, anchor.scaled(1 / self.unit)
         self.floor = math.sqrt(noise.shape[1]) if noisy else max(float(lengths(x0 / self.unit)), 1.0)
+        if noisy and setup.misfit != EUCLIDEAN:  # h may be only as long as the noise without its outliers
+            self.floor *= min(_GROSS * max(float(np.median(np.abs(noise))), 1.0) / float(size), 1.0)
 
     def size(self, h: Array) -> Array:
         """Against which the error in h is measured: the shorter of h and x, unless that is all but 0."""

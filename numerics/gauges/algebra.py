@@ -216,5 +216,19 @@ def polar(N: int, f: FullGauge) -> FullGauge:
     return Polar(N, f)
 
 
+def matrix_rows(f: FullGauge) -> set[int]:
+    """The numbers of rows with which f's terms read x itself as a matrix or an image."""
+    match f:
+        case Nuclear():
+            return {f.rows}
+        case Combined():
+            return matrix_rows(f.f) | matrix_rows(f.g)
+        case Scaled() | Polar():
+            return matrix_rows(f.f)
+        case Analysis(D=Transform(signal=Signal() as kind)) if rows := kind.matrix_rows():
+            return {rows}
+    return set()
+
+
 def _weights(N: int, f: L1Family) -> Array:
     return np.ones(N) if f.weights is None else f.weights

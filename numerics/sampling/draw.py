@@ -28,7 +28,7 @@ T = TypeVar("T")
 _MATRIX, _SIGNAL, _NOISE, _OWN, _OBSERVATION = range(5)
 _SOLVER_ERROR = 1e-8  # relative; a smaller residual or slack is an iterative solver's 0
 _LOST = 1e-11  # of ‖x₀‖; a smaller error does not keep five digits in x − x₀
-_GROSS = 1e2, 1e4  # two sizes of outlier, in units of η
+_GROSS = 1e2  # an outlier is this many times η, and then this many times larger still
 
 
 def _stream(entropy: Any, key: tuple[int, ...], part: int) -> Generator:
@@ -200,12 +200,16 @@ class Draw:
 
     def resists(self, outliers: int, program: Program, parameter: float) -> bool:
         """Whether the error stays as it is when this many entries of the noise, already large, grow further."""
-        errors = []
-        for size in _GROSS:
+
+        def error(size: float) -> float:
             spoilt = type(self)(self.model, self._store)
             spoilt._z = np.append(np.copysign(size, self.z[:outliers]), self.z[outliers:])
-            errors.append(spoilt.solve(program, parameter).error[0])
-        return bool(errors[1] <= 1.5 * errors[0])
+            return float(spoilt.solve(program, parameter).error[0])
+
+        # At a small η, outliers show only once they outgrow the bias and the parameter.
+        first = error(_GROSS)
+        hidden = max(first, 0.0 if program.pivotal else parameter) / self.model.eta
+        return error(_GROSS * max(_GROSS, hidden)) <= 1.5 * first
 
     def _fit_in_full(self, requests: Requests, keep_x: bool) -> dict[Any, Fits]:
         model = self.model

@@ -81,7 +81,7 @@ def _least_squares(model: Solvable) -> bool:
 
 def pilot(model: Solvable) -> Pilot:
     # f(x) − f(x₀) drowns in rounding when η is tiny, but below the phase transition everything then scales with η.
-    eta = max(model.eta, 1e-8 * model.tau_star) or 1.0
+    eta = (not model.observe.linear and model.eta) or max(model.eta, 1e-8 * model.tau_star) or 1.0
     recoverable = model.observe.linear and (model.dim < model.m or model.engine == "identity")
     count = int(max(min(2 + 400 / (1 + model.dim), 32, _PILOT_SECONDS / model.cost), 1 + (model.cost < 1)))
     count = max(count, _MEDIAN_DRAWS * by_median(model))
