@@ -9,7 +9,7 @@ import numpy as np
 
 from gaugecheck.errors import InputError, unknown
 from numerics.design import LARGEST_ARRAY, SMALL_ARRAY, Design
-from numerics.engines import implicit, path, proximal, sparse, splitting
+from numerics.engines import completion, implicit, path, proximal, sparse, splitting
 from numerics.engines.forecast import Forecast, forecast
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Denoising
@@ -66,7 +66,10 @@ class Solvable(Specification):
     def cost_of(self, requests: Parameters) -> float:
         """The same for one draw and these solves. At huge N, BP can take a thousand times as long as tuned LS."""
         asked = as_requests(requests)
-        return _cost(self, asked, "dense" if in_full(self, asked) and self.engine != "identity" else self.engine)
+        cost = _cost(self, asked, "dense" if in_full(self, asked) and self.engine != "identity" else self.engine)
+        if self.matrix.hides_entries and self.m < self.N and completion.may_tie(self.signal_law.f):
+            cost += _splitting_cost(self, sum(len(request.values) for request in asked.values()))
+        return cost
 
     @property
     def accuracy(self) -> float:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from gaugecheck.errors import InputError
 from numerics import witness
 from numerics.design import Design
-from numerics.engines import choice, implicit
+from numerics.engines import choice, completion, implicit
 from numerics.engines.choice import Solvable
 from numerics.engines.gaussian import Gaussian
 from numerics.engines.identity import Denoising, Identity
@@ -297,7 +297,12 @@ def _fit(
     model: Solvable, matrix: Design | Denoising, x0: Array, eta: float, noise: Array, requests: Requests, keep_x: bool
 ) -> list[dict[Any, Fits]]:
     """`choice.fit`. Where a solver gives x alone, the solutions are formed from it, unless that would lose x − x₀."""
-    results = choice.fit(matrix, x0, eta, noise, requests, model.signal_law.f, keep_x=keep_x, misfit=model.g)
+    f = model.signal_law.f
+    hidden = isinstance(matrix, Design) and not model.matrix.gaussian and completion.may_be_open(matrix, f)
+    results = choice.fit(matrix, x0, eta, noise, requests, f, keep_x=keep_x or hidden, misfit=model.g)
+    if hidden and isinstance(matrix, Design):
+        for fits in (fits for result in results for fits in result.values()):
+            completion.complete_blindly(matrix, f, x0, eta, fits)
     for result in results if keep_x else ():
         for key, fits in result.items():
             if fits.solutions is None and fits.x is not None:

@@ -51,3 +51,16 @@ def test_inside_a_transform_n_is_the_length_of_dx():
     measure = {"R": {"python": lambda draw: draw.at["level"]}}
     claim = {"claim": "R <= 7", "model": model, "let": {"level": "tau_star"}, "measure": measure, "draws": 25}
     assert gc.check(claim, jobs=1).frame().estimate.tolist() == [6]
+
+
+def test_entries_that_a_mask_hides_are_not_read_off_the_signal():
+    # Under ℓ∞ nothing tells the sign of an unseen entry, and by symmetry it is taken to be 0.
+    for number in range(3):
+        one = draw(Model(12, 9, 2, 0, gauge="linf", matrix="mask"), number)
+        unseen = one.x0[one.A.sum(axis=0) == 0]
+        assert one.solve("bp", 0).error[0] == pytest.approx(np.linalg.norm(unseen), rel=1e-6)
+    # Under TV a jump is found only if both of its neighbours are seen.
+    for number in range(8):
+        one = draw(Model(12, 8, 1, 0, gauge="tv", matrix="mask"), number)
+        (jump,) = np.flatnonzero(np.diff(one.x0))
+        assert (one.solve("bp", 0).error[0] < 1e-6) == one.A.sum(axis=0)[jump : jump + 2].all()

@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
 
 from gaugecheck.errors import InputError
+from numerics import design as designs
 from numerics.design import Design
-from numerics.design import __init__ as designs
 from numerics.engines import sparse as solvers
 from numerics.gauges import make_gauge
 from numerics.programs import fit, loss_curves, solve

@@ -23,6 +23,7 @@ class Operator(Part):
     gaussian = False  # they are also normal, so that the matrix can be served without being formed
     identity = False  # the problem is denoising
     exchangeable = False  # no column is special, so that a signal's parts need not be moved to random places
+    hides_entries = False  # N − m columns are empty, so that a fit may take a second solve
     full_rank = False  # on every draw, so that it is injective exactly if m ≥ N
 
     def draw(self, rng: Generator, m: int, N: int) -> Any:

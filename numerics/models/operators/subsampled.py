@@ -33,7 +33,7 @@ class Subsampled(Operator):
 class Mask(Subsampled):
     """Rows of the identity, not scaled, so that y holds entries of x₀."""
 
-    name, exchangeable = "mask", True
+    name, exchangeable, hides_entries = "mask", True, True
 
     def draw(self, rng: Generator, m: int, N: int) -> Any:
         return scipy.sparse.csc_array((np.ones(m), (np.arange(m), self.rows(rng, m, N))), (m, N))
