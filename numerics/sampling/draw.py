@@ -144,6 +144,8 @@ class Draw:
 
     def tied(self, fits: Fits) -> Mask:
         """Where LS may have other minimisers than these."""
+        if self.model.engine == "dense" and _leaves_entries_open(self.model, self._design):
+            return fits.certified
         slack = self.slack(fits)
         return (slack & (slack.any() and not self.injective)) | (fits.certified & ~self.one_fit(fits))
 
@@ -293,12 +295,16 @@ def fit_draws(
     return results
 
 
+def _leaves_entries_open(model: Solvable, design: Design) -> bool:
+    return not model.matrix.gaussian and completion.may_be_open(design, model.signal_law.f)
+
+
 def _fit(
     model: Solvable, matrix: Design | Denoising, x0: Array, eta: float, noise: Array, requests: Requests, keep_x: bool
 ) -> list[dict[Any, Fits]]:
     """`choice.fit`. Where a solver gives x alone, the solutions are formed from it, unless that would lose x − x₀."""
     f = model.signal_law.f
-    hidden = isinstance(matrix, Design) and not model.matrix.gaussian and completion.may_be_open(matrix, f)
+    hidden = isinstance(matrix, Design) and _leaves_entries_open(model, matrix)
     results = choice.fit(matrix, x0, eta, noise, requests, f, keep_x=keep_x or hidden, misfit=model.g)
     if hidden and isinstance(matrix, Design):
         for fits in (fits for result in results for fits in result.values()):

@@ -64,3 +64,12 @@ def test_entries_that_a_mask_hides_are_not_read_off_the_signal():
         one = draw(Model(12, 8, 1, 0, gauge="tv", matrix="mask"), number)
         (jump,) = np.flatnonzero(np.diff(one.x0))
         assert (one.solve("bp", 0).error[0] < 1e-6) == one.A.sum(axis=0)[jump : jump + 2].all()
+
+
+def test_the_farthest_minimiser_under_a_mask_has_no_upper_bound():
+    # With ‖x‖∞ ≤ 1, each of three unseen entries may be 2 from the signal's, whereas the completion is 1 from it.
+    model = {"N": 12, "m": 9, "s": 0, "eta": 0, "gauge": "linf", "matrix": "mask"}
+    for ties, verdict in ("farthest", "inconclusive"), ("least", "supported"):
+        measure = {"E": {"program": "ls", "parameter": "tuned", "quantity": "error", "ties": ties}}
+        conjecture = {"claim": "always(E <= 2)", "draws": 4, "model": model, "measure": measure}
+        assert gc.check(conjecture, jobs=1).verdict == verdict
