@@ -165,7 +165,7 @@ def test_a_script_needs_no_main_guard_for_workers_lambdas_or_files_of_code(tmp_p
 def test_the_module_is_the_command(tmp_path):
     assert python("-m", "gaugecheck", "--version", cwd=tmp_path).stdout == f"{gc.__version__}\n"
     done = python("-m", "gaugecheck", "predict", cwd=tmp_path)
-    assert (done.returncode, done.stderr) == (2, "gaugecheck: give either --s, or an example with --signal\n")
+    assert (done.returncode, done.stderr) == (2, "gaugecheck: give --N, the number of entries of the signal\n")
 
 
 @pytest.mark.parametrize("theirs", ["numerics.py", "theory.py", "checks.py", "theory/__init__.py"])

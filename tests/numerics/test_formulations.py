@@ -60,19 +60,19 @@ class Squared(Program):
         return residual**2 + parameter * gauge
 
 
-def test_a_new_program_is_declined_until_a_solver_takes_it(monkeypatch):
+def test_a_new_program_is_declined_by_what_does_not_know_it(monkeypatch):
     monkeypatch.setitem(PROGRAMS, "squared", Squared())
     lazy, huge = Model(2000, 400, 2, 0.01), Model(10**10, 10**9, 2, 0.01)
     for call in (
-        lambda: solve(A, Y, "squared", 1),
         lambda: proximal.fit(proximal.DenseSystem(A, Y), np.zeros(12), 1.0, {"squared": [1]}, make_gauge("l2", 12)),
-        lambda: draw_of(lazy).solve("squared", 1),
         lambda: draw_of(huge).solve("squared", 1),
         lambda: lazy.tuned("squared"),
         lambda: lazy.predicted("squared", 1),
     ):
         with pytest.raises(InputError, match="squared"):
             call()
+
+    assert solve(A, Y, "squared", 1).x == pytest.approx(solve(A, Y, "qp", 0.5).x, abs=1e-4)  # by splitting
 
     def halved(design, x0, eta, noise, requests, gauge, *, keep_x):
         asked = {key: request._replace(program=QP, values=request.values / 2) for key, request in requests.items()}
